@@ -8,6 +8,7 @@ import parasail
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import reference
+from lsdbs.kernels.pair_hmm import Capped
 from lsdbs.kernels.problem import Floors, Problem
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring
@@ -59,6 +60,20 @@ def scan(device, problem, floor=1, sieve=True):
     table = np.zeros((queries, subjects), int)
     np.add.at(table, (found["query"], found["subject"]), found["score"])  # a repeat would show
     return table
+
+
+def capped(model, sequences):
+    return Capped.make(model, Sequences.pack(list(map(encode, sequences))))
+
+
+def all_posteriors(device, sequences):
+    """The sorted matches of each sequence with each later one."""
+    rows, columns = np.triu_indices(len(sequences.lengths()), 1)
+    found = device.pair_hmm(sequences).posteriors(rows, columns)
+    return {
+        (a, b): sorted(found.matches[start : start + count].tolist())
+        for a, b, start, count in zip(*(array.tolist() for array in found[:4]), strict=True)
+    }
 
 
 def reference_scores(problem):

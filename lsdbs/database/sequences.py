@@ -32,6 +32,10 @@ class Sequences:
         """The sequences from `first` up to `last`, without a copy."""
         return type(self)(self.codes, self.offsets[first : last + 1])
 
+    def take(self, indices: NDArray[np.int64]) -> Self:
+        """A copy of some sequences, in this order."""
+        return self.pack([self[index] for index in indices.tolist()])
+
     def lengths(self, indices: NDArray[np.integer] | None = None) -> NDArray[np.int64]:
         if indices is None:
             return np.diff(self.offsets) - 1

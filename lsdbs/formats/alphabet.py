@@ -8,15 +8,37 @@ FOREIGN = 255
 
 _ENCODING = bytes(LETTERS.encode().find(bytes([byte]).upper()) % 256 for byte in range(256))
 _DECODING = LETTERS.encode().ljust(256, b"?")
-_DROPPED = b" \t\n\v\f\r0123456789-."
+_NUCLEOTIDES = b"ACGTUN".translate(_ENCODING)
+_BLANKS = b" \t\n\v\f\r0123456789"
+_DROPPED = _BLANKS + b"-."
 
 
 def encode(text: str) -> bytes:
     """The codes of a sequence as people write it, with FOREIGN for what has no place in one."""
+    return _ascii(text).translate(_ENCODING, _DROPPED).removesuffix(bytes([STOP]))
+
+
+def as_written(text: str) -> bytes:
+    """The letters that `encode` gives the codes of, in their own case."""
+    return _ascii(text).translate(None, _DROPPED).removesuffix(b"*")
+
+
+def as_aligned(text: str) -> bytes:
+    """Those with their gaps, each as a `-`. A final stop is a gap too."""
+    row = _ascii(text).translate(None, _BLANKS).replace(b".", b"-")
+    body = row.rstrip(b"-")
+    return body.removesuffix(b"*").ljust(len(row), b"-")
+
+
+def looks_nucleic(codes: bytes) -> bool:
+    others = len(codes.translate(None, _NUCLEOTIDES))
+    return len(codes) >= 20 and others * 10 <= len(codes) and len(set(codes)) >= 3
+
+
+def _ascii(text: str) -> bytes:
     if not text.isascii():
         text = "".join(text.split())  # no-break spaces and their like
-    codes = text.encode("ascii", "replace").translate(_ENCODING, _DROPPED)
-    return codes.removesuffix(bytes([STOP]))
+    return text.encode("ascii", "replace")
 
 
 def decode(codes: bytes) -> str:

@@ -8,11 +8,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-add_library(lsdbs_cpu STATIC cpu/dispatch.cpp cpu/evalue.cpp cpu/scanner.cpp cpu/tracer.cpp)
-target_include_directories(lsdbs_cpu PUBLIC cpu)
+# A fused multiply-add would change the last bit of a result on some processors.
+add_compile_options(-ffp-contract=off)
+
+add_library(lsdbs_cpu STATIC
+  cpu/dispatch.cpp cpu/evalue.cpp cpu/packed_scores.cpp cpu/posteriors.cpp cpu/scanner.cpp
+  cpu/tracer.cpp joins/evidence.cpp joins/neighbours.cpp joins/profiles.cpp joins/sparse.cpp)
+target_include_directories(lsdbs_cpu PUBLIC cpu joins)
 target_compile_definitions(lsdbs_cpu PRIVATE LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)
-# A fused multiply-add would change the last bit of an E-value on some processors.
-target_compile_options(lsdbs_cpu PRIVATE -Wall -Wextra -ffp-contract=off)
+target_compile_options(lsdbs_cpu PRIVATE -Wall -Wextra)
 
 # Only these objects get instruction-set flags; dispatch.cpp chooses among them at run time.
 function(add_instruction_set isa name)
@@ -32,7 +36,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   if(LSDBS_SIMDE_SHIM)
     add_instruction_set(avx512 avx512 -mavx2 -Wno-psabi -I${LSDBS_SIMDE_SHIM})
   else()
-    add_instruction_set(avx512 avx512 -mavx512f -mavx512bw)
+    # GCC 12 warns of its own header's undefined vectors.
+    add_instruction_set(avx512 avx512 -mavx512f -mavx512bw
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_instruction_set(neon neon)
@@ -41,7 +47,8 @@ endif()
 if(SKBUILD)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(nanobind CONFIG REQUIRED)
-  nanobind_add_module(_native cpu/module.cpp)
+  nanobind_add_module(_native
+    binding/joins.cpp binding/module.cpp binding/posteriors.cpp binding/scores.cpp)
   target_link_libraries(_native PRIVATE lsdbs_cpu)
   install(TARGETS _native LIBRARY DESTINATION lsdbs/kernels)
 endif()

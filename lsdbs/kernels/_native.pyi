@@ -1,6 +1,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+_Integers = NDArray[np.int64]
+_Places = NDArray[np.int32]
+_Floats = NDArray[np.float32]
+_Side = tuple[_Integers, _Floats, _Places, _Integers, int]
+_Profile = tuple[_Floats, _Floats, _Floats]
+
+def posterior_shape(rows: int, columns: int, room: int, /) -> tuple[int, int, int]: ...
+def align_profiles(a: _Profile, b: _Profile, partners: _Places, /) -> None: ...
 def instruction_sets() -> list[str]: ...
 
 class Inputs:
@@ -10,6 +18,7 @@ class Inputs:
         matrix: NDArray[np.int8],
         gap_open: int,
         gap_extend: int,
+        scale: int,
         query_codes: NDArray[np.uint8],
         query_offsets: NDArray[np.int64],
         subject_codes: NDArray[np.uint8],
@@ -17,6 +26,7 @@ class Inputs:
         halted: NDArray[np.bool_],
         /,
     ) -> None: ...
+    def packed_scores(self, starts: _Integers, stops: _Integers, out: _Integers, /) -> None: ...
 
 class Scanner:
     def __init__(self, inputs: Inputs, sieve: bool, /) -> None: ...
@@ -50,3 +60,45 @@ class Significance:
         out: NDArray[np.int32],
         /,
     ) -> None: ...
+
+class Posteriors:
+    def __init__(
+        self,
+        instruction_set: str,
+        model: _Floats,
+        codes: NDArray[np.uint8],
+        offsets: _Integers,
+        openness: _Floats,
+        room: int,
+        halted: NDArray[np.bool_],
+        /,
+    ) -> None: ...
+    def compute(self, rows: _Integers, columns: _Integers, counts: _Integers, /) -> bytes: ...
+
+class Sparse:
+    @property
+    def rows(self) -> int: ...
+    def transposed_times(self, other: Sparse, /) -> Sparse: ...
+    def merged(
+        self, places: _Places, other: Sparse, other_places: _Places, columns: int, /
+    ) -> Sparse: ...
+    def best_path(self, partners: _Places, /) -> None: ...
+
+class Evidence:
+    def __init__(self, lengths: _Integers, /) -> None: ...
+    def add(
+        self,
+        rows: _Integers,
+        columns: _Integers,
+        starts: _Integers,
+        counts: _Integers,
+        matches: NDArray[np.uint16],
+        sureness: NDArray[np.float64],
+        /,
+    ) -> None: ...
+    def sum(self, down: _Side, across: _Side, least: float, factors: _Floats, /) -> Sparse: ...
+
+class NeighbourJoining:
+    def __init__(self, distances: NDArray[np.float64], leaves: int, /) -> None: ...
+    def next(self) -> tuple[int, int, float, float]: ...
+    def rows_scanned(self) -> int: ...

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.kernels.pair_hmm import Capped, PairHmm
 from lsdbs.kernels.problem import Problem, Scanner
 from lsdbs.kernels.simd import Cpu
 
@@ -19,12 +23,28 @@ class Gpu:
     _card: "Card | None" = field(default=None, repr=False)
 
     def scanner(self, problem: Problem, sieve: bool) -> Scanner:
-        from lsdbs.kernels.gpu.card import Card, naming_failure  # these import PyCUDA
-        from lsdbs.kernels.gpu.scanner import GpuScanner
+        from lsdbs.kernels.gpu.scanner import GpuScanner  # these import PyCUDA
+
+        return GpuScanner(self._opened(), problem, sieve)
+
+    def packed_scores(
+        self, problem: Problem, starts: NDArray[np.int64], stops: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        from lsdbs.kernels.gpu.packed_scores import packed_scores
+
+        return packed_scores(self._opened(), problem, starts, stops)
+
+    def pair_hmm(self, sequences: Capped) -> PairHmm:
+        from lsdbs.kernels.gpu.pair_hmm import GpuPairHmm
+
+        return GpuPairHmm(self._opened(), sequences)
+
+    def _opened(self) -> "Card":
+        from lsdbs.kernels.gpu.card import Card, naming_failure
 
         with naming_failure():
             self._card = self._card or Card(self.address)
-        return GpuScanner(self._card, problem, sieve)
+        return self._card
 
     def close(self) -> None:
         if self._card is not None:

@@ -17,6 +17,9 @@ class Problem:
     scoring: Scoring
     queries: Sequences
     subjects: Sequences
+    scale: int = (
+        1  # above 1, a score is packed: it is this many times the real one, less identities
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,17 +10,9 @@
 // `best` has left the safe range before the first sum goes wrong, and the caller redoes it wider.
 #pragma once
 
-#ifdef __CUDACC__
-#define LSDBS_INLINE __device__ __forceinline__
-#else
-#define LSDBS_INLINE inline __attribute__((always_inline))
-#endif
+#include <cstdint>
 
-#if defined(__CUDACC__) || defined(__clang__)
-#define LSDBS_UNROLL _Pragma("unroll")
-#else
-#define LSDBS_UNROLL _Pragma("GCC unroll 64")
-#endif
+#include "inline.hpp"
 
 namespace lsdbs {
 
@@ -32,7 +24,7 @@ class Recurrence {
  public:
   using Word = typename N::Word;
 
-  LSDBS_INLINE Recurrence(int gap_open, int gap_extend)
+  LSDBS_INLINE Recurrence(int64_t gap_open, int64_t gap_extend)
       : open_(N::cost(width == 1 ? gap_open + gap_extend : gap_open)),
         extend_(N::cost(gap_extend)),
         extend_block_(N::cost(width * gap_extend)) {}

@@ -33,6 +33,23 @@ def score(scoring: Scoring, query: bytes, subject: bytes) -> int:
     return max(map(max, fill(scoring, query, subject)))
 
 
+def identities(scoring: Scoring, query: bytes, subject: bytes) -> int:
+    """The fewest that any best alignment has. A cell is its score, and its identities negated."""
+    scores = scoring.matrix.scores.tolist()
+    first_gap, extend = scoring.gap_open + scoring.gap_extend, scoring.gap_extend
+    best = nothing = (0, 0)
+    above, f = [nothing] * (len(subject) + 1), [nothing] * (len(subject) + 1)
+    for a in query:
+        row, e = [nothing], nothing
+        for j, b in enumerate(subject, 1):
+            e = max((e[0] - extend, e[1]), (row[j - 1][0] - first_gap, row[j - 1][1]))
+            f[j] = max((f[j][0] - extend, f[j][1]), (above[j][0] - first_gap, above[j][1]))
+            paired = above[j - 1][0] + scores[a][b], above[j - 1][1] - (a == b)
+            row.append(max(nothing, paired, e, f[j]))
+        best, above = max(best, *row), row
+    return -best[1]
+
+
 def align(scoring: Scoring, query: bytes, subject: bytes) -> Alignment:
     """The best alignment, with ties broken by the rule in docs/algorithms.md."""
     h = fill(scoring, query, subject)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
 from lsdbs.kernels import _native
+from lsdbs.kernels.pair_hmm import Capped, Posteriors
 from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
 
 # Coordinates are 1-based and inclusive.
@@ -32,6 +33,7 @@ class Cpu:
     """One thread's worth of a processor."""
 
     instruction_set: str
+    scratch_bytes: int = 32 << 20  # the pair HMM keeps within these, unless one pair needs more
     halted: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool), compare=False)
 
     @classmethod
@@ -49,6 +51,17 @@ class Cpu:
 
     def scanner(self, problem: Problem, sieve: bool) -> "CpuScanner":
         return CpuScanner(self, problem, sieve)
+
+    def packed_scores(
+        self, problem: Problem, starts: NDArray[np.int64], stops: NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """Of each query against the subjects from its start up to its stop, end to end."""
+        scores = np.empty((stops - starts).sum(), np.int64)
+        _inputs(self, problem).packed_scores(starts, stops, scores)
+        return scores
+
+    def pair_hmm(self, sequences: Capped) -> "CpuPairHmm":
+        return CpuPairHmm(self, sequences)
 
     def halt(self) -> None:
         """Called by any thread. The kernels raise a RuntimeError at their next pass."""
@@ -71,6 +84,18 @@ class CpuScanner:
         return self._scanner.cells()
 
 
+class CpuPairHmm:
+    def __init__(self, cpu: Cpu, sequences: Capped) -> None:
+        self._kernel = _native.Posteriors(
+            cpu.instruction_set, *sequences, cpu.scratch_bytes, cpu.halted
+        )
+
+    def posteriors(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Posteriors:
+        counts = np.empty(len(rows), np.int64)
+        matches = np.frombuffer(self._kernel.compute(rows, columns, counts), np.uint16)
+        return Posteriors(rows, columns, counts.cumsum() - counts, counts, matches.reshape(-1, 3))
+
+
 class Tracer:
     def __init__(self, cpu: Cpu, problem: Problem) -> None:
         self._tracer = _native.Tracer(_inputs(cpu, problem))
@@ -89,6 +114,7 @@ def _inputs(cpu: Cpu, problem: Problem) -> _native.Inputs:
         scoring.matrix.scores,
         scoring.gap_open,
         scoring.gap_extend,
+        problem.scale,
         queries.codes,
         queries.offsets,
         subjects.codes,

@@ -4,7 +4,9 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,10 @@ HIGHEST_ENTRY = 127
 
 _STANDARD = [LETTERS.index(letter) for letter in "ACDEFGHIKLMNPQRSTVWY"]
 _STAND_INS = {"U": "C", "O": "K"}
+_BASES = {  # IUPAC's codes
+    "A": "A", "C": "C", "G": "G", "T": "T", "U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT",
+    "K": "GT", "M": "AC", "B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT", "X": "ACGT",
+}  # fmt: skip
 _FIELD = re.compile(r"""[^\s,;|"']+""")
 
 
@@ -38,13 +44,26 @@ class Matrix:
         return None
 
 
+def is_built_in(source: object) -> bool:
+    return isinstance(source, str) and source.upper() in BUILT_IN
+
+
 def load_matrix(source: PathLike) -> Matrix:
     """`source` is a built-in matrix's name, in any case, or else a file."""
-    if isinstance(source, str) and source.upper() in BUILT_IN:
-        return _built_in(source.upper())
+    if is_built_in(source):
+        return _built_in(str(source).upper())
     if not Path(source).exists():
         raise LsdbsError(f"{source}: no such matrix file; built in are {', '.join(BUILT_IN)}")
     return _read_matrix(source)
+
+
+def nucleotide_matrix(match: int = 5, mismatch: int = -4) -> Matrix:
+    """Ambiguous letters score the mean over the bases that they stand for, rounded."""
+    scores = np.zeros((CODES, CODES), np.int8)
+    for (a, these), (b, those) in product(_BASES.items(), repeat=2):
+        mean = fmean(match if x == y else mismatch for x, y in product(these, those))
+        scores[LETTERS.index(a), LETTERS.index(b)] = round(mean)
+    return Matrix(f"DNA{match:+}{mismatch:+}", scores, frozenset(LETTERS) - set(_BASES))
 
 
 @cache

@@ -3,9 +3,11 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
+import xxhash
+
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import PathLike
-from lsdbs.scoring.matrix import Matrix, load_matrix
+from lsdbs.scoring.matrix import Matrix, load_matrix, nucleotide_matrix
 from lsdbs.scoring.statistics import Statistics, find_statistics
 
 HIGHEST_GAP_COST = 10_000  # leaves room in 16-bit lanes
@@ -31,6 +33,14 @@ class Scoring:
     gap_extend: int
     statistics: Statistics | None = None
 
+    def identity(self) -> dict[str, object]:
+        """For a checkpoint."""
+        return {
+            "matrix": xxhash.xxh3_64_hexdigest(self.matrix.scores.tobytes()),
+            "--gap-open": self.gap_open,
+            "--gap-extend": self.gap_extend,
+        }
+
     def check_letters(self, letters: Set[str], source: str) -> None:
         if lacking := sorted(letters & self.matrix.unscored):
             raise LsdbsError(
@@ -43,15 +53,24 @@ def load_scoring(
     matrix: PathLike = "BLOSUM62", gap_open: int | None = None, gap_extend: int | None = None
 ) -> Scoring:
     """A gap cost that is left out is BLAST's default for the matrix, or else BLOSUM62's."""
-    for option, cost in (("--gap-open", gap_open), ("--gap-extend", gap_extend)):
-        if cost is not None and cost not in range(HIGHEST_GAP_COST + 1):
-            raise UsageError(
-                f"{option} is a cost, a whole number from 0 to {HIGHEST_GAP_COST}, not {cost}"
-            )
     table = load_matrix(matrix)
     twin = table.built_in_twin()
     usual_open, usual_extend = _BLAST_GAP_COSTS[twin or "BLOSUM62"]
-    gap_open = usual_open if gap_open is None else int(gap_open)
-    gap_extend = usual_extend if gap_extend is None else int(gap_extend)
+    gap_open = _cost("--gap-open", gap_open, usual_open)
+    gap_extend = _cost("--gap-extend", gap_extend, usual_extend)
     statistics = find_statistics(twin, gap_open, gap_extend) if twin else None
     return Scoring(table, gap_open, gap_extend, statistics)
+
+
+def load_nucleotide_scoring(gap_open: int | None = None, gap_extend: int | None = None) -> Scoring:
+    """By default +5 and -4 with gaps of 12 and 4, as in the FASTA programs."""
+    costs = _cost("--gap-open", gap_open, 12), _cost("--gap-extend", gap_extend, 4)
+    return Scoring(nucleotide_matrix(), *costs)
+
+
+def _cost(option: str, cost: int | None, usual: int) -> int:
+    if cost is not None and cost not in range(HIGHEST_GAP_COST + 1):
+        raise UsageError(
+            f"{option} is a cost, a whole number from 0 to {HIGHEST_GAP_COST}, not {cost}"
+        )
+    return usual if cost is None else int(cost)

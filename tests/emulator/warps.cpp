@@ -2,6 +2,7 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <vector>
@@ -73,7 +74,7 @@ lsdbs::Launch arguments;
 
 void run_thread() {
   yield();
-  lsdbs::scan(arguments);
+  lsdbs::KERNEL(arguments);
   fibres[threadIdx.x].finished = moved = true;
   yield();
 }

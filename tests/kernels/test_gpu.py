@@ -10,7 +10,7 @@ from sequences import mutated, parasail_scores, problem_of, protein, scan
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import compiler, tuning
-from lsdbs.kernels.gpu.compiler import HALVES, INTS, SHORTS, Variant
+from lsdbs.kernels.gpu.compiler import HALVES, INTS, PAIR_HMM, SHORTS, scan_kernel
 from lsdbs.kernels.problem import Floors
 from lsdbs.kernels.simd import Cpu
 from lsdbs.scoring.scheme import load_scoring
@@ -72,24 +72,25 @@ def test_a_failure_is_named(emulated_gpu, problem):
 
 @pytest.mark.skipif(compiler.find_nvcc() is None, reason="needs nvcc")
 @pytest.mark.parametrize(
-    ("variant", "architecture"),
+    ("kernel", "architecture"),
     [
-        (Variant(SHORTS, 32, 1), "sm_90"),
-        (Variant(SHORTS, 32, tuning.SIEVE_WIDTH), "sm_90"),
-        (Variant(HALVES, 32, 1), "sm_80"),
-        (Variant(HALVES, 16, tuning.SIEVE_WIDTH), "sm_75"),
-        (Variant(INTS, 32, 1), "sm_80"),
+        (scan_kernel(SHORTS, 32, 1), "sm_90"),
+        (scan_kernel(SHORTS, 32, tuning.SIEVE_WIDTH), "sm_90"),
+        (scan_kernel(HALVES, 32, 1), "sm_80"),
+        (scan_kernel(HALVES, 16, tuning.SIEVE_WIDTH), "sm_75"),
+        (scan_kernel(INTS, 32, 1), "sm_80"),
+        (PAIR_HMM, "sm_90"),
     ],
 )
-def test_nvcc_compiles_without_spills(variant, architecture, monkeypatch, tmp_path):
+def test_nvcc_compiles_without_spills(kernel, architecture, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("NVCC_APPEND_FLAGS", "-Xptxas=--warn-on-spills,--warning-as-error")
-    cubin = compiler.compiled(variant, architecture)
-    assert re.search(rb"^\x7fELF.*\.text\.scan", cubin, re.DOTALL)
+    cubin = compiler.compiled(kernel, architecture)
+    assert re.search(rb"^\x7fELF.*\.text\." + kernel.name.encode(), cubin, re.DOTALL)
 
     calls, run = [], subprocess.run
     monkeypatch.setattr(
         subprocess, "run", lambda words, **k: calls.append(words) or run(words, **k)
     )
-    assert compiler.compiled(variant, architecture) == cubin
+    assert compiler.compiled(kernel, architecture) == cubin
     assert [words[1:] for words in calls] == [["--version"]]  # it came from the cache

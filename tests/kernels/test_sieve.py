@@ -64,4 +64,4 @@ def test_the_sieve_steps_aside_without_a_floor_and_among_relatives(rng):
 def test_8_bits_step_aside_where_they_overflow(rng):
     query = protein(rng, 60)
     exact, _, again = shares_of_cells(query, [query] * 12_800, floor=1)
-    assert exact < 0.02 and again == 1
+    assert exact < 0.03 and again == 1  # a few batches, of up to 64

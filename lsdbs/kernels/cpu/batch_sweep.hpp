@@ -105,7 +105,7 @@ void sweep_batch(const BatchPass<T>& pass) {
       const int letter = __builtin_ctz(letters);
       LSDBS_UNROLL
       for (int c = 0; c < columns; ++c) {
-        strip.profile[letter][c] = S::N::scores(pass.scoring->matrix[letter], batch[j + c]);
+        strip.profile[letter][c] = S::N::scores(*pass.scoring, letter, batch[j + c]);
       }
     }
     auto* row = reinterpret_cast<typename S::Row*>(pass.rows);

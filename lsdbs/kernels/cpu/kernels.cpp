@@ -3,6 +3,7 @@
 
 #include "batch_sweep.hpp"
 #include "pair_sweep.hpp"
+#include "posterior_sweep.hpp"
 
 namespace lsdbs::LSDBS_ISA {
 
@@ -12,15 +13,16 @@ constexpr int kStrips[2][kLevels] = {{4, 6, 8}, {8, 8, 16}};
 template <class T, int level>
 constexpr auto sweep = sweep_batch<T, kWidths[level], kStrips[kRegisters >= 32][level]>;
 
-template <class T>
+template <class T, int... levels>
 constexpr Kernels<T> kKernels = {
-    Lanes<T>::count,
-    transpose<T>,
-    {sweep<T, 0>, sweep<T, 1>, sweep<T, 2>},
-    sweep_pair<T>,
-};
+    Lanes<T>::count, transpose<T>, {sweep<T, levels>...}, sweep_pair<T>};
 
-extern const InstructionSet instruction_set = {kKernels<int8_t>, kKernels<int16_t>,
-                                               kKernels<int32_t>, LSDBS_ISA_NAME};
+template <class L>
+constexpr PosteriorKernel kPosteriors = {L::count, sweep_posteriors<L>};
+
+extern const InstructionSet instruction_set = {
+    kKernels<int8_t, 0, 1, 2>, kKernels<int16_t, 0>,  kKernels<int32_t, 0>, kKernels<int64_t, 0>,
+    kPosteriors<FloatLanes>,   kPosteriors<LoneLane>, LSDBS_ISA_NAME,
+};
 
 }  // namespace lsdbs::LSDBS_ISA

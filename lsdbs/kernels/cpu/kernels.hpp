@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "../pair_hmm.hpp"
+
 namespace lsdbs {
 
 inline constexpr int kCodes = 32;        // a matrix row is two 16-byte shuffle tables
@@ -15,9 +17,12 @@ inline constexpr int kTileColumns = 48;  // batches are padded to this, a multip
 inline constexpr int kWidths[] = {1, 2, 4};  // of the recurrence's block: exact, then the sieves
 inline constexpr int kLevels = 3;            // a level is an index into kWidths
 
+// With a scale above 1, scores are packed: a pair of letters scores scale * matrix, less 1 if they
+// are identical, and the gap costs are multiplied too. Packed scores need 16 bits or more.
 struct Scoring {
   int8_t matrix[kCodes][kCodes];  // [query's letter][subject's letter]
-  int gap_open, gap_extend;
+  int64_t gap_open, gap_extend;
+  int scale = 1;
 };
 
 struct Sequence {
@@ -55,25 +60,45 @@ struct PairPass {
   const T* profile;  // [subject's letter][segment][lane]
   int segments;
   Sequence columns;
-  T* h;         // the column before the first
-  bool keep;    // whether each column is stored after the one before, or over it
-  T* f;         // `segments` vectors: the gaps that run along the subject
-  int stop_at;  // the pass ends with the first column that reaches this score
+  T* h;             // the column before the first
+  bool keep;        // whether each column is stored after the one before, or over it
+  T* f;             // `segments` vectors: the gaps that run along the subject
+  int64_t stop_at;  // the pass ends with the first column that reaches this score
 };
 
 struct PairOutcome {
-  int columns, best;
+  int columns;
+  int64_t best;
 };
 
 template <class T>
 struct Kernels {
   int lanes;
   void (*transpose)(const Sequence* subjects, int count, int columns, T* batch);
-  void (*sweep_batch[kLevels])(const BatchPass<T>&);
+  void (*sweep_batch[kLevels])(const BatchPass<T>&);  // only bytes have sieves
   PairOutcome (*sweep_pair)(const PairPass<T>&);
 };
 
-struct InstructionSet : Kernels<int8_t>, Kernels<int16_t>, Kernels<int32_t> {
+// One sequence down the rows, against a sequence in each lane. Arrays of vectors are given as
+// floats.
+struct PosteriorPass {
+  const hmm::Transitions* transitions;
+  hmm::Rows rows;
+  const int32_t* lengths;  // a vector
+  const float* odds;       // [column][the row's letter, up to kEnd]
+  const float* openness;   // [column], and one more
+  hmm::Shape shape;
+  float* scratch;
+  hmm::Match** ends;  // for each lane, where its next match goes
+};
+
+struct PosteriorKernel {
+  int lanes;
+  void (*run)(const PosteriorPass&);
+};
+
+struct InstructionSet : Kernels<int8_t>, Kernels<int16_t>, Kernels<int32_t>, Kernels<int64_t> {
+  PosteriorKernel posteriors, lone_posteriors;
   const char* name;
 };
 

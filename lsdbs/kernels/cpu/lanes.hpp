@@ -6,11 +6,13 @@
 //   shift_up<count>(x)         x moved `count` bytes towards the higher lanes, with zeros coming in
 //   sub_floored_8, _16 (a, b)  max(a - b, 0), for a and b that are not negative
 //   any(mask)                  whether a comparison holds in some lane
+//   lanes_32(mask)             a bit for each 32-bit lane in which it holds
 #pragma once
 
 #include <type_traits>
 
 #include "../recurrence.hpp"
+#include "kernels.hpp"
 #include LSDBS_ISA_HEADER
 
 namespace lsdbs::LSDBS_ISA {
@@ -22,10 +24,13 @@ struct Lanes {
 
   static constexpr int count = sizeof(Bytes) / sizeof(T);
   static constexpr int bits = 8 * sizeof(T);
-  static constexpr int highest = (1u << (bits - 1)) - 1;
+  static constexpr int64_t highest = (1ull << (bits - 1)) - 1;
   static constexpr bool fuses_max3 = false;
 
-  static LSDBS_INLINE Word cost(int64_t x) { return Word{} + T(x < highest ? x : highest); }
+  static LSDBS_INLINE Word cost(int64_t x) {
+    const T held = x < highest ? x : highest;
+    return Word{} + held;
+  }
 
   // Sums wrap rather than saturate, since more of a core's pipes can do that.
   static LSDBS_INLINE Word add(Word a, Word b) { return Word(Wrapping(a) + Wrapping(b)); }
@@ -46,10 +51,12 @@ struct Lanes {
   }
 
   // Each lane has its code in its top byte, so that one shift widens the score with its sign.
-  static LSDBS_INLINE T place_code(uint8_t code) { return T(code << (bits - 8)); }
+  static LSDBS_INLINE T place_code(uint8_t code) { return T(int64_t{code} << (bits - 8)); }
 
-  static LSDBS_INLINE Word scores(const int8_t* matrix_row, Word codes) {
-    return Word(lookup(matrix_row, Bytes(codes))) >> (bits - 8);
+  static LSDBS_INLINE Word scores(const Scoring& scoring, int letter, Word codes) {
+    const Word plain = Word(lookup(scoring.matrix[letter], Bytes(codes))) >> (bits - 8);
+    if (bits == 8 || scoring.scale == 1) return plain;
+    return plain * T(scoring.scale) + (codes == place_code(letter));  // true is -1
   }
 
   template <int lanes>

@@ -58,7 +58,7 @@ PairOutcome sweep_pair(const PairPass<T>& pass) {
     column[segments] = entering;
   }
 
-  int highest = 0;
+  T highest = 0;
   for (int k = 0; k < N::count; ++k) highest = best[k] > highest ? best[k] : highest;
   return {j, highest};
 }

@@ -22,6 +22,11 @@ struct Sequences {
   }
 };
 
+// Called between passes, since one long pair can take hours. Another thread sets the flag.
+inline void stop_if_halted(const bool* halted) {
+  if (__atomic_load_n(halted, __ATOMIC_RELAXED)) throw std::runtime_error("halted");
+}
+
 class Problem {
  public:
   Problem(const InstructionSet& isa, const Scoring& scoring, Sequences queries, Sequences subjects,
@@ -40,22 +45,19 @@ class Problem {
 
   // The highest result that is sure in lanes of type T. Above it, a sum may have wrapped.
   template <class T>
-  int limit() const {
-    return std::numeric_limits<T>::max() - std::max(highest_, 1);
+  int64_t limit() const {
+    return std::numeric_limits<T>::max() - std::max<int64_t>(highest_, 1) * scoring.scale;
   }
 
-  // Whether 8-bit lanes hold every gap state at this level, and a useful range of scores.
-  bool fits_bytes(int level) const {
-    const int extensions = std::max(kWidths[level], 2);
-    const int lowest_gap = lowest_ - scoring.gap_open - extensions * scoring.gap_extend;
-    return lowest_gap > std::numeric_limits<int8_t>::min() &&
-           limit<int8_t>() >= tuning::kLeastUsefulLimit;
+  // Whether lanes of type T hold every gap state at this level, and a useful range of scores.
+  template <class T>
+  bool fits(int level = 0) const {
+    const int64_t gaps = scoring.gap_open + std::max(kWidths[level], 2) * scoring.gap_extend;
+    return int64_t{lowest_} * scoring.scale - gaps > std::numeric_limits<T>::min() &&
+           limit<T>() / scoring.scale >= tuning::kLeastUsefulLimit;
   }
 
-  // Called between passes, since one long pair can take hours. Another thread sets the flag.
-  void stop_if_halted() const {
-    if (__atomic_load_n(halted_, __ATOMIC_RELAXED)) throw std::runtime_error("halted");
-  }
+  void stop_if_halted() const { lsdbs::stop_if_halted(halted_); }
 
   const Scoring scoring;
   const Sequences queries, subjects;

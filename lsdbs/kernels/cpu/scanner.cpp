@@ -8,7 +8,7 @@ namespace {
 
 int top_level(const Problem& problem, bool sieve) {
   int level = sieve ? kLevels - 1 : 0;
-  while (level > kNoBytes && !problem.fits_bytes(level)) --level;
+  while (level > kNoBytes && !problem.fits<int8_t>(level)) --level;
   return level;
 }
 
@@ -111,30 +111,16 @@ void Scanner::sort_out(int query, int level, const int64_t* subjects, int count,
 // Scores the subjects exactly in lanes of type T, and returns those that overflow.
 template <class T>
 Scanner::Subjects Scanner::finish(int query, const Subjects& subjects) {
-  auto& scorer = std::get<Scorer<T>>(scorers_);
   const int rows = problem_.queries[query].length;
   Subjects overflowed;
-  const auto settle = [&](int64_t subject, int score) {
+  std::get<Scorer<T>>(scorers_).score_each(query, subjects, [&](int64_t subject, int score) {
     cells_[kLevels] += int64_t{rows} * problem_.subjects[subject].length;
     if (score > problem_.limit<T>()) {
       overflowed.push_back(subject);
     } else if (score >= floors_.of(query, subject)) {
       found_.push_back({subject, query, score});
     }
-  };
-  for (size_t next = 0; next < subjects.size();) {
-    const int64_t* group = &subjects[next];
-    const int count = std::min<size_t>(scorer.lanes(), subjects.size() - next);
-    if (scorer.count_loners(group, count, 1, rows, 0) > 0) {
-      settle(group[0], scorer.score_pair(query, group[0]));
-      ++next;
-    } else {
-      scorer.load_batch(group, count);
-      const T* scores = scorer.score_batch({query}, 0);
-      for (int k = 0; k < count; ++k) settle(group[k], scores[k]);
-      next += count;
-    }
-  }
+  });
   return overflowed;
 }
 

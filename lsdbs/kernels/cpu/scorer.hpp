@@ -41,18 +41,22 @@ class Scorer {
     return loners;
   }
 
-  int score_pair(int query, int64_t subject) {
-    striped_.load(query);
-    T* h = rows_.zeroed(striped_.column_size());
-    T* f = boundary_.zeroed(striped_.rows_size());
-    const int limit = problem_.limit<T>(), step = 1 + tuning::kPairPassCells / striped_.rows_size();
-    int best = 0;
-    for (Sequence rest = problem_.subjects[subject]; rest.length > 0 && best <= limit;) {
-      const Sequence columns{rest.codes, std::min(rest.length, step)};
-      best = std::max(best, striped_.sweep(columns, h, false, f, limit + 1).best);
-      rest = {rest.codes + columns.length, rest.length - columns.length};
+  // Calls settle(subject, score) for each of the subjects, which are longest first.
+  template <class Settle>
+  void score_each(int query, const std::vector<int64_t>& subjects, Settle settle) {
+    for (size_t next = 0; next < subjects.size();) {
+      const int64_t* group = &subjects[next];
+      const int count = std::min<size_t>(lanes(), subjects.size() - next);
+      if (count_loners(group, count, 1, problem_.queries[query].length, 0) > 0) {
+        settle(group[0], score_pair(query, group[0]));
+        ++next;
+      } else {
+        load_batch(group, count);
+        const T* scores = score_batch({query}, 0);
+        for (int k = 0; k < count; ++k) settle(group[k], scores[k]);
+        next += count;
+      }
     }
-    return best;
   }
 
   // Makes up to a vector of subjects, longest first, the batch that `score_batch` works on.
@@ -88,6 +92,21 @@ class Scorer {
   }
 
  private:
+  int64_t score_pair(int query, int64_t subject) {
+    striped_.load(query);
+    T* h = rows_.zeroed(striped_.column_size());
+    T* f = boundary_.zeroed(striped_.rows_size());
+    const int64_t limit = problem_.limit<T>();
+    const int step = 1 + tuning::kPairPassCells / striped_.rows_size();
+    int64_t best = 0;
+    for (Sequence rest = problem_.subjects[subject]; rest.length > 0 && best <= limit;) {
+      const Sequence columns{rest.codes, std::min(rest.length, step)};
+      best = std::max(best, striped_.sweep(columns, h, false, f, limit + 1).best);
+      rest = {rest.codes + columns.length, rest.length - columns.length};
+    }
+    return best;
+  }
+
   size_t batch_size() const { return (size_t(columns_) + kTileColumns) * lanes(); }
 
   void run_pass(int rows, uint32_t letters, int level) {

@@ -18,11 +18,14 @@ class StripedQuery {
     query_ = query;
     const Sequence rows = problem_.queries[query];
     segments_ = (rows.length + lanes_ - 1) / lanes_;
+    const int scale = sizeof(T) > 1 ? problem_.scoring.scale : 1;
     T* profile = profile_.zeroed(kEnd * rows_size());
     for (int i = 0; i < rows.length; ++i) {
       const int8_t* scores = problem_.scoring.matrix[rows.codes[i]];
       T* slot = profile + i % segments_ * lanes_ + i / segments_;
-      for (int letter = 0; letter < kEnd; ++letter) slot[letter * rows_size()] = scores[letter];
+      for (int letter = 0; letter < kEnd; ++letter)
+        slot[letter * rows_size()] = scores[letter] * scale;
+      if (scale > 1) --slot[rows.codes[i] * rows_size()];
     }
   }
 
@@ -31,7 +34,7 @@ class StripedQuery {
   size_t column_size() const { return rows_size() + lanes_; }
 
   // See PairPass.
-  PairOutcome sweep(Sequence columns, T* h, bool keep, T* f, int stop_at) const {
+  PairOutcome sweep(Sequence columns, T* h, bool keep, T* f, int64_t stop_at) const {
     problem_.stop_if_halted();
     return problem_.kernels<T>().sweep_pair(
         {&problem_.scoring, profile_.data(), segments_, columns, h, keep, f, stop_at});

@@ -125,7 +125,7 @@ Alignment Tracer::trace(int query, int64_t subject, int score, std::string& quer
                      columns, score, query_row, subject_row);
   };
   auto& [bytes, shorts, ints] = workspaces_;
-  Alignment alignment = problem_.fits_bytes(0) && score <= problem_.limit<int8_t>()
+  Alignment alignment = problem_.fits<int8_t>() && score <= problem_.limit<int8_t>()
                             ? trace_in(bytes)
                         : score <= problem_.limit<int16_t>() ? trace_in(shorts)
                                                              : trace_in(ints);

@@ -28,7 +28,7 @@ inline constexpr double kRetryShare = 0.01;
 // What a level may save up, in residues, to get through a stretch of relatives.
 inline constexpr double kMostSavings = 100'000;
 
-// 8 bits are skipped if they hold no score this high.
+// Lanes are skipped if they hold no score this high.
 inline constexpr int kLeastUsefulLimit = 40;
 
 // A traceback keeps this much of the matrix at a time, but no fewer columns than this...
@@ -36,5 +36,11 @@ inline constexpr int kSlabBytes = 256 << 10;
 inline constexpr int kLeastSlabColumns = 32;
 // ...and this many checkpoints for each stretch that it has to compute again.
 inline constexpr int kCheckpoints = 64;
+
+// Packed scores start in 32 bits if more of a sample than this overflows 16.
+inline constexpr double kMostOverflows = 0.25;
+
+// A vector of posteriors takes as long as this many single ones.
+inline constexpr int kPosteriorVectorCost = 2;
 
 }  // namespace lsdbs::tuning

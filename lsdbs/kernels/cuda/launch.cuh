@@ -40,7 +40,7 @@ struct Launch {
   const uint32_t* starts;  // an entry for each subject to scan, and a spare
   const uint8_t* classes;  // of each entry
   const int32_t* floors;   // [query][class]
-  const int8_t* profiles;  // [pass][letter][chunk][lane][row][tape]
+  const int8_t* profiles;  // [pass][letter][chunk][lane][row][2]: see each number type's `load`
   const Seat* seats;       // [pass][lane]
   const Stream* streams;
   const Item* items;
@@ -48,7 +48,7 @@ struct Launch {
   Counters* counters;
   Found* found;  // the pairs that reach their floor or pass `limit`, as many as there is room for
   int64_t edges_per_block, room;
-  int32_t item_count, class_count, gap_open, gap_extend, limit;
+  int32_t item_count, class_count, gap_open, gap_extend, scale, limit;
 };
 
 }  // namespace lsdbs

@@ -17,7 +17,7 @@ struct Shorts {
   static constexpr bool fuses_max3 = true;
 
   static LSDBS_INLINE Word pack(int low, int high) { return uint16_t(low) | Word(high) << 16; }
-  static LSDBS_INLINE Word load(const int8_t* scores) { return pack(scores[0], scores[1]); }
+  static LSDBS_INLINE Word load(const int8_t* scores, int) { return pack(scores[0], scores[1]); }
   static LSDBS_INLINE Word cost(int x) { return pack(-x, -x); }
   static LSDBS_INLINE int get(Word x, int tape) { return int16_t(x >> 16 * tape); }
 
@@ -45,7 +45,7 @@ struct Halves {
   static LSDBS_INLINE Word bits(__half2 x) { return reinterpret_cast<Word&>(x); }
 
   static LSDBS_INLINE Word pack(int low, int high) { return bits(__floats2half2_rn(low, high)); }
-  static LSDBS_INLINE Word load(const int8_t* scores) { return pack(scores[0], scores[1]); }
+  static LSDBS_INLINE Word load(const int8_t* scores, int) { return pack(scores[0], scores[1]); }
   static LSDBS_INLINE Word cost(int x) { return pack(-x, -x); }
 
   static LSDBS_INLINE int get(Word x, int tape) {
@@ -67,17 +67,18 @@ struct Halves {
   }
 };
 
-// One 32-bit integer, for what overflows the others.
+// One 32-bit integer, for packed scores and for what overflows the others.
 struct Ints {
   using Word = int32_t;
   static constexpr int tapes = 1;
   static constexpr bool fuses_max3 = true;
 
-  static LSDBS_INLINE Word load(const int8_t* scores) { return scores[0]; }
+  // The second byte is what a packed score takes off for an identity.
+  static LSDBS_INLINE Word load(const int8_t* pair, int scale) { return pair[0] * scale - pair[1]; }
   static LSDBS_INLINE Word cost(int x) { return -x; }
   static LSDBS_INLINE int get(Word x, int) { return x; }
 
-  static LSDBS_INLINE Word add(Word a, Word b) { return a + b; }
+  static LSDBS_INLINE Word add(Word a, Word b) { return uint32_t(a) + uint32_t(b); }  // may wrap
   static LSDBS_INLINE Word sub(Word a, Word cost) { return a + cost; }
   static LSDBS_INLINE Word max(Word a, Word b) { return a > b ? a : b; }
   static LSDBS_INLINE Word max3(Word a, Word b, Word c) { return max(max(a, b), c); }

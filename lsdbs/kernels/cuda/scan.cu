@@ -114,9 +114,10 @@ extern "C" __global__ void __launch_bounds__(kMostThreads, 1) scan(const Launch 
     const Stream stream = launch.streams[item.first_stream + threadIdx.x / kLanes];
     for (int k = 0; k < item.passes; ++k) {
       const int pass = item.first_pass + k;
-      const int8_t* scores = launch.profiles + int64_t{pass} * kProfileWords * N::tapes;
+      const int8_t* scores = launch.profiles + int64_t{pass} * kProfileWords * 2;
       for (int i = threadIdx.x; i < kProfileWords; i += blockDim.x) {
-        shared->profile[i / kChunkRows].rows[i % kChunkRows] = N::load(scores + i * N::tapes);
+        shared->profile[i / kChunkRows].rows[i % kChunkRows] =
+            N::load(scores + 2 * i, launch.scale);
       }
       __syncthreads();
       if (stream.columns > 0) sweep(launch, stream, pass, k > 0, k + 1 < item.passes);

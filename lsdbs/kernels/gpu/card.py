@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pycuda.driver as cuda
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.gpu.compiler import HALVES, SHORTS, Variant, compiled, shared_bytes
+from lsdbs.kernels.gpu.compiler import HALVES, SHORTS, Kernel, compiled, shared_bytes
 from lsdbs.kernels.gpu.structs import LANES, MOST_THREADS
 
 
@@ -64,7 +64,7 @@ class Card:
         self._database: object = None
         self._segments: dict[int, _Buffer] = {}  # by first byte, with the last used last
         self._buffers: dict[str, _Buffer] = {}
-        self._kernels: dict[Variant, Any] = {}
+        self._kernels: dict[Kernel, Any] = {}
         self._computing, self._copying = cuda.Stream(), cuda.Stream()
 
     def reserve(self, name: str, size: int) -> int:
@@ -78,7 +78,7 @@ class Card:
             self._buffers[name].holds = array
         return address
 
-    def get(self, address: int, count: int, dtype: np.dtype[np.void]) -> NDArray[np.void]:
+    def get(self, address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
         array = np.empty(count, dtype)
         if count:
             cuda.memcpy_dtoh(_bytes(array), address)
@@ -102,15 +102,15 @@ class Card:
             buffer.holds = (start, stop)
         return address
 
-    def launch(self, variant: Variant, blocks: int, arguments: np.void) -> None:
-        shared = shared_bytes(variant.rows)
-        if variant not in self._kernels:
-            module = cuda.module_from_buffer(compiled(variant, self._architecture))
-            kernel = self._kernels[variant] = module.get_function("scan")
-            kernel.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, shared)
+    def launch(self, kernel: Kernel, blocks: int, threads: int, arguments: np.void) -> None:
+        shared = kernel.shared_bytes
+        if kernel not in self._kernels:
+            module = cuda.module_from_buffer(compiled(kernel, self._architecture))
+            function = self._kernels[kernel] = module.get_function(kernel.name)
+            function.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, shared)
         self._copying.synchronize()
-        shape = {"grid": (blocks, 1), "block": (self.warps * LANES, 1, 1), "shared": shared}
-        self._kernels[variant](arguments, **shape, stream=self._computing)
+        shape = {"grid": (blocks, 1), "block": (threads, 1, 1), "shared": shared}
+        self._kernels[kernel](arguments, **shape, stream=self._computing)
 
     def wait(self) -> None:
         self._computing.synchronize()

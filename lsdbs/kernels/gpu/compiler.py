@@ -13,7 +13,7 @@ import xxhash
 from lsdbs.errors import DeviceError, LsdbsError
 from lsdbs.formats.alphabet import END
 from lsdbs.formats.outputs import whole_or_nothing
-from lsdbs.kernels.gpu.structs import LANES
+from lsdbs.kernels.gpu.structs import HMM_SHARED_BYTES, LANES
 
 _KERNELS = Path(__file__).parent.parent
 
@@ -31,10 +31,19 @@ HALVES = Number("Halves", 2, 2**11)
 INTS = Number("Ints", 1, 2**31 - 1)
 
 
-class Variant(NamedTuple):
-    number: Number
-    rows: int  # that a lane holds
-    width: int  # of the recurrence's block: 1 is exact, and more is the sieve
+class Kernel(NamedTuple):
+    name: str  # of its function, and of its file in cuda/
+    shared_bytes: int
+    options: tuple[str, ...]
+
+
+PAIR_HMM = Kernel("posteriors", HMM_SHARED_BYTES, ("--fmad=false",))
+
+
+def scan_kernel(number: Number, rows: int, width: int) -> Kernel:
+    """A lane holds `rows`. `width` is that of the recurrence's block: above 1, it is the sieve."""
+    settings = f"NUMBER={number.name}", f"ROWS={rows}", f"WIDTH={width}"
+    return Kernel("scan", shared_bytes(rows), tuple(f"-DLSDBS_{each}" for each in settings))
 
 
 def shared_bytes(rows: int) -> int:
@@ -46,24 +55,19 @@ def find_nvcc() -> str | None:
     return shutil.which("nvcc") or shutil.which("nvcc", path=f"{home}/bin")
 
 
-def compiled(variant: Variant, architecture: str) -> bytes:
+def compiled(kernel: Kernel, architecture: str) -> bytes:
     """The cubin. PyCUDA's own cache is not used: ranks that start together read it half written."""
-    options = [
-        *("--cubin", "--std=c++17", f"--gpu-architecture={architecture}"),
-        f"-DLSDBS_NUMBER={variant.number.name}",
-        f"-DLSDBS_ROWS={variant.rows}",
-        f"-DLSDBS_WIDTH={variant.width}",
-    ]
-    sources = [_KERNELS / "recurrence.hpp", *sorted(_KERNELS.glob("cuda/*"))]
+    options = ["--cubin", "--std=c++17", f"--gpu-architecture={architecture}", *kernel.options]
+    sources = sorted([*_KERNELS.glob("*.hpp"), *_KERNELS.glob("cuda/*")])
     recipe = repr([_nvcc("--version"), options, *(path.read_bytes() for path in sources)])
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lsdbs"
-    kept = folder / f"scan-{xxhash.xxh3_128_hexdigest(recipe.encode())}.cubin"
+    kept = folder / f"{kernel.name}-{xxhash.xxh3_128_hexdigest(recipe.encode())}.cubin"
     with suppress(OSError):
         return kept.read_bytes()
 
     with tempfile.TemporaryDirectory(prefix="lsdbs-") as scratch:
-        _nvcc(*options, "-o", f"{scratch}/scan.cubin", str(_KERNELS / "cuda" / "scan.cu"))
-        cubin = Path(scratch, "scan.cubin").read_bytes()
+        _nvcc(*options, "-o", f"{scratch}/cubin", f"{_KERNELS}/cuda/{kernel.name}.cu")
+        cubin = Path(scratch, "cubin").read_bytes()
     with suppress(OSError, LsdbsError):  # a compute node's home is often read-only
         folder.mkdir(parents=True, exist_ok=True)
         with whole_or_nothing(kept) as draft:

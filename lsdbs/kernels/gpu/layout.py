@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.formats.alphabet import END
+from lsdbs.formats.alphabet import CODES, END
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.structs import CHUNK_ROWS, LANES, SEAT
 from lsdbs.kernels.problem import Problem
@@ -62,5 +62,8 @@ class Layout:
 
         chunked = codes.reshape(-1, LANES, self.rows // CHUNK_ROWS, CHUNK_ROWS, tapes)
         scores = problem.scoring.matrix.scores[:, :END][chunked]
-        # From [pass][lane][chunk][row][tape][letter] to the order of shared memory.
+        if tapes == 1:
+            identities = np.eye(CODES, END, dtype=np.int8) * (problem.scale > 1)
+            scores = np.concatenate([scores, identities[chunked]], axis=-2)
+        # From [pass][lane][chunk][row][byte][letter] to the order of shared memory.
         self.profiles = np.ascontiguousarray(scores.transpose(0, 5, 2, 1, 3, 4))

@@ -1,4 +1,4 @@
-"""The structs and constants that the host shares with cuda/launch.cuh and cuda/scan.cu."""
+"""The structs and constants that the host shares with the kernels in cuda/."""
 
 import numpy as np
 
@@ -23,8 +23,30 @@ LAUNCH = np.dtype(
         *((name, "i8") for name in ("edges_per_block", "room")),
         *(
             (name, "i4")
-            for name in ("item_count", "class_count", "gap_open", "gap_extend", "limit")
+            for name in ("item_count", "class_count", "gap_open", "gap_extend", "scale", "limit")
         ),
     ],
     align=True,
 )
+
+HMM_THREADS = 64
+HMM_SHARED_BYTES = 4 * 28 * 28
+MOST_MATCHES = 32  # of a column
+MATCH_BYTES = 6
+
+_HMM_POINTERS = (
+    *("model", "codes", "offsets", "openness", "rows", "columns", "widths"),
+    *("scratch", "found", "matches", "starts", "counts", "total"),
+)
+HMM_LAUNCH = np.dtype(
+    [
+        *((name, "u8") for name in _HMM_POINTERS),
+        *((name, "i8") for name in ("pairs", "threads", "scratch_size", "found_size", "room")),
+        ("slab_columns", "i8"),
+    ]
+)
+
+
+def filled(struct: np.dtype[np.void], fields: dict[str, int]) -> np.void:
+    record: np.void = np.array([tuple(fields[name] for name in struct.names or ())], struct)[0]
+    return record

@@ -171,4 +171,4 @@ def module_from_buffer(cubin):
         file.write(cubin)
         file.flush()
         library = ctypes.CDLL(file.name)
-    return SimpleNamespace(get_function={"scan": Function(library)}.__getitem__)
+    return SimpleNamespace(get_function=lambda name: name.encode() in cubin and Function(library))

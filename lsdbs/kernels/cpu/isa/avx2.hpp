@@ -27,5 +27,6 @@ Bytes shift_up(Bytes x) {
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm256_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm256_subs_epu16(a, b); }
 inline bool any(Bytes mask) { return _mm256_movemask_epi8(mask); }
+inline unsigned lanes_32(Bytes mask) { return _mm256_movemask_ps(_mm256_castsi256_ps(mask)); }
 
 }  // namespace lsdbs::avx2

@@ -33,5 +33,6 @@ Bytes shift_up(Bytes x) {
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm512_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm512_subs_epu16(a, b); }
 inline bool any(Bytes mask) { return _mm512_movepi8_mask(mask); }
+inline unsigned lanes_32(Bytes mask) { return _mm512_test_epi32_mask(mask, mask); }
 
 }  // namespace lsdbs::avx512

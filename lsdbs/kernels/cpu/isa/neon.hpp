@@ -26,4 +26,8 @@ inline Bytes sub_floored_16(Bytes a, Bytes b) {
 
 inline bool any(Bytes mask) { return vmaxvq_u8(mask); }
 
+inline unsigned lanes_32(Bytes mask) {
+  return vaddvq_u32(vandq_u32(vreinterpretq_u32_u8(mask), uint32x4_t{1, 2, 4, 8}));
+}
+
 }  // namespace lsdbs::neon

@@ -35,4 +35,8 @@ inline bool any(Bytes mask) {
   return halves[0] | halves[1];
 }
 
+inline unsigned lanes_32(Bytes mask) {
+  return (mask[0] & 1) | (mask[4] & 2) | (mask[8] & 4) | (mask[12] & 8);
+}
+
 }  // namespace lsdbs::plain

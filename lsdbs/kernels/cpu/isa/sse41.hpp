@@ -24,5 +24,6 @@ Bytes shift_up(Bytes x) {
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm_subs_epu16(a, b); }
 inline bool any(Bytes mask) { return _mm_movemask_epi8(mask); }
+inline unsigned lanes_32(Bytes mask) { return _mm_movemask_ps(_mm_castsi128_ps(mask)); }
 
 }  // namespace lsdbs::sse41

@@ -1,67 +1,35 @@
-// The Python module lsdbs.kernels._native. _native.pyi describes it.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
+// Smith-Waterman scores, alignments and E-values.
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include <cstring>
-#include <stdexcept>
 
-#include "dispatch.hpp"
+#include "binding.hpp"
 #include "evalue.hpp"
+#include "packed_scores.hpp"
 #include "scanner.hpp"
 #include "tracer.hpp"
-
-namespace nb = nanobind;
 
 namespace lsdbs {
 namespace {
 
-template <class T, int dimensions = 1>
-using Array = nb::ndarray<T, nb::ndim<dimensions>, nb::c_contig, nb::device::cpu>;
-using Codes = Array<const uint8_t>;
-using Integers = Array<const int64_t>;
 using Matrix = nb::ndarray<const int8_t, nb::shape<kCodes, kCodes>, nb::c_contig, nb::device::cpu>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
-template <class Container>
-nb::bytes as_bytes(const Container& items) {
-  return nb::bytes(items.data(), items.size() * sizeof(items[0]));
-}
 
 // A Problem, with the arrays that it points into.
 struct Inputs {
-  Inputs(const std::string& instruction_set, Matrix matrix, int gap_open, int gap_extend,
+  Inputs(const std::string& instruction_set, Matrix matrix, int gap_open, int gap_extend, int scale,
          Codes query_codes, Integers query_offsets, Codes subject_codes, Integers subject_offsets,
          Array<const bool> halted)
       : codes{query_codes, subject_codes},
         offsets{query_offsets, subject_offsets},
         halted(halted),
-        problem(find(instruction_set), scoring(matrix, gap_open, gap_extend), sequences(0),
-                sequences(1), halted.data()) {}
+        problem(find_instruction_set(instruction_set), scoring(matrix, gap_open, gap_extend, scale),
+                sequences_of(query_codes, query_offsets),
+                sequences_of(subject_codes, subject_offsets), halted.data()) {}
 
-  static const InstructionSet& find(const std::string& name) {
-    for (const InstructionSet* set : usable_instruction_sets()) {
-      if (name == set->name) return *set;
-    }
-    throw std::invalid_argument("this processor cannot run " + name);
-  }
-
-  static Scoring scoring(Matrix matrix, int gap_open, int gap_extend) {
-    Scoring scoring{{}, gap_open, gap_extend};
+  static Scoring scoring(Matrix matrix, int64_t gap_open, int64_t gap_extend, int scale) {
+    Scoring scoring{{}, gap_open * scale, gap_extend * scale, scale};
     std::memcpy(scoring.matrix, matrix.data(), sizeof scoring.matrix);
     return scoring;
-  }
-
-  Sequences sequences(int side) const {
-    const int64_t count = int64_t(offsets[side].size()) - 1;
-    require(count >= 0 && size_t(offsets[side](count)) <= codes[side].size(), "bad offsets");
-    return {codes[side].data(), offsets[side].data(), count};
   }
 
   Codes codes[2];
@@ -91,6 +59,20 @@ nb::bytes scan(Bound<Scanner>& scanner, int64_t first, Codes classes,
     found = scanner.scan({floors.data(), int64_t(floors.shape(1)), classes.data(), first, last});
   }
   return as_bytes(found);
+}
+
+void packed(const Inputs& inputs, Integers starts, Integers stops, Array<int64_t> scores) {
+  const Problem& problem = inputs.problem;
+  require(int64_t(starts.size()) == problem.queries.count && stops.size() == starts.size(),
+          "unequal sizes");
+  int64_t pairs = 0;
+  for (size_t q = 0; q < starts.size(); ++q) {
+    require(0 <= starts(q) && starts(q) <= stops(q) && stops(q) <= problem.subjects.count,
+            "no such subjects");
+    pairs += stops(q) - starts(q);
+  }
+  require(int64_t(scores.size()) == pairs, "unequal sizes");
+  packed_scores(problem, starts.data(), stops.data(), scores.data());
 }
 
 nb::tuple trace(Bound<Tracer>& tracer, Integers queries, Integers subjects, Integers scores) {
@@ -136,16 +118,11 @@ void least_scores(const Significance& significance, Array<const double> most,
 
 }  // namespace
 
-NB_MODULE(_native, module) {
-  module.def("instruction_sets", [] {
-    std::vector<std::string> names;
-    for (const InstructionSet* set : usable_instruction_sets()) names.push_back(set->name);
-    return names;
-  });
-
+void bind_scores(nb::module_& module) {
   nb::class_<Inputs>(module, "Inputs")
-      .def(nb::init<const std::string&, Matrix, int, int, Codes, Integers, Codes, Integers,
-                    Array<const bool>>());
+      .def(nb::init<const std::string&, Matrix, int, int, int, Codes, Integers, Codes, Integers,
+                    Array<const bool>>())
+      .def("packed_scores", packed, WithoutGil());
 
   nb::class_<Bound<Scanner>>(module, "Scanner")
       .def(nb::init<const Inputs&, bool>())

@@ -1,0 +1,52 @@
+// What the parts of the Python module lsdbs.kernels._native share. _native.pyi describes it.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+
+#include <stdexcept>
+#include <vector>
+
+#include "problem.hpp"
+
+namespace nb = nanobind;
+
+namespace lsdbs {
+
+template <class T, int dimensions = 1>
+using Array = nb::ndarray<T, nb::ndim<dimensions>, nb::c_contig, nb::device::cpu>;
+using Codes = Array<const uint8_t>;
+using Integers = Array<const int64_t>;
+using Places = Array<const int32_t>;
+using Floats = Array<const float>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+template <class Container>
+nb::bytes as_bytes(const Container& items) {
+  return nb::bytes(items.data(), items.size() * sizeof(items[0]));
+}
+
+inline Sequences sequences_of(const Codes& codes, const Integers& offsets) {
+  const int64_t count = int64_t(offsets.size()) - 1;
+  require(count >= 0 && size_t(offsets(count)) <= codes.size(), "bad offsets");
+  return {codes.data(), offsets.data(), count};
+}
+
+template <class T>
+void require_below(const Array<const T>& indices, int64_t count) {
+  const auto fits = [&](T index) { return index >= 0 && index < count; };
+  require(std::all_of(indices.data(), indices.data() + indices.size(), fits), "bad index");
+}
+
+const InstructionSet& find_instruction_set(const std::string& name);
+
+void bind_scores(nb::module_& module);
+void bind_posteriors(nb::module_& module);
+void bind_joins(nb::module_& module);
+
+}  // namespace lsdbs

@@ -1,0 +1,55 @@
+// Drives the pair HMM's kernels: batches, their tables and their scratch memory.
+#pragma once
+
+#include <vector>
+
+#include "buffer.hpp"
+#include "problem.hpp"
+
+namespace lsdbs {
+
+struct PairModel {
+  float odds[hmm::kLetters][hmm::kLetters];
+  hmm::Transitions transitions;
+};
+
+// The floats of scratch that a lane needs.
+int64_t scratch_size(int rows, hmm::Shape shape);
+
+// The whole matrix at once if that takes no more than `room` floats, and else the leanest slabs.
+hmm::Shape shape_for(int rows, int columns, int64_t room);
+
+// One thread's. The sequences have their caps, and `openness` has a value for each of their codes.
+class Posteriors {
+ public:
+  Posteriors(const InstructionSet& isa, const PairModel& model, Sequences sequences,
+             const float* openness, int64_t room_bytes, const bool* halted)
+      : isa_(isa),
+        model_(model),
+        sequences_(sequences),
+        openness_(openness),
+        room_(room_bytes / sizeof(float)),
+        halted_(halted) {}
+
+  // Appends each pair's matches, and notes how many it has. Neighbours in the list that have the
+  // same rows are computed together, best if their columns are longest first.
+  void compute(const int64_t* rows, const int64_t* columns, int64_t pairs, int64_t* counts,
+               std::vector<hmm::Match>& matches);
+
+ private:
+  bool worth_a_vector(int64_t rows, const int64_t* columns, int count) const;
+  int longest(const int64_t* columns, int count) const;
+  void run(const PosteriorKernel& kernel, int64_t rows, const int64_t* columns, int count,
+           int64_t* counts, std::vector<hmm::Match>& matches);
+
+  const InstructionSet& isa_;
+  const PairModel model_;
+  const Sequences sequences_;
+  const float* const openness_;
+  const int64_t room_;
+  const bool* const halted_;
+  Buffer<float> odds_, column_openness_, scratch_;
+  Buffer<hmm::Match> found_;
+};
+
+}  // namespace lsdbs
