@@ -2,7 +2,14 @@ from typing import Any
 
 import click
 
-from lsdbs.cli.common import checkpoint_option, everywhere, output_options, show_progress, tell
+from lsdbs.cli.common import (
+    checkpoint_option,
+    everywhere,
+    output_options,
+    scoring_options,
+    show_progress,
+    tell,
+)
 from lsdbs.commands.search import search
 from lsdbs.search.options import DEFAULT_TOP, RANKINGS
 from lsdbs.search.output.columns import COLUMNS
@@ -11,7 +18,7 @@ from lsdbs.search.output.columns import COLUMNS
 @click.command("search", epilog=f"Columns: std (BLAST's twelve) {' '.join(COLUMNS)}")
 @click.argument("queries")
 @click.argument("database")
-@output_options
+@output_options('"6 [COLUMN...]", "7 [COLUMN...]", "table [COLUMN...]", 0 or hdf5. [6]')
 @click.option("--top", default=DEFAULT_TOP, metavar="N", help="Hits a query; 0 for all. [500]")
 @click.option("--keep-ties", is_flag=True, help="Also keep all that tie with the last hit.")
 @click.option("--evalue", type=float, metavar="X", help="Highest E-value; inf for no cut. [10]")
@@ -24,19 +31,7 @@ from lsdbs.search.output.columns import COLUMNS
     default="score",
     help="The order of a query's hits. [score]",
 )
-@click.option(
-    "--matrix",
-    default="BLOSUM62",
-    metavar="NAME|FILE",
-    help="BLOSUM45, 50, 62, 80 or 90; PAM30, 70 or 250; or a file. [BLOSUM62]",
-)
-@click.option(
-    "--gap-open",
-    type=int,
-    metavar="N",
-    help="A gap of k costs open + k * extend. [11 for BLOSUM62]",
-)
-@click.option("--gap-extend", type=int, metavar="N", help="[1 for BLOSUM62]")
+@scoring_options("BLOSUM62")
 @click.option(
     "--sieve/--no-sieve",
     default=True,

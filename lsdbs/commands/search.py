@@ -1,13 +1,13 @@
 from collections.abc import Callable
 from contextlib import nullcontext
-from pathlib import Path
 
-from lsdbs.errors import UsageError
+from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.files import PathLike
-from lsdbs.formats.outputs import refuse_overwriting
+from lsdbs.formats.seal import Sealed
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
+from lsdbs.master.progress import unwatched
 from lsdbs.scoring.scheme import load_scoring
 from lsdbs.search.analysis import Search
 from lsdbs.search.options import DEFAULT_TOP, Options, default_evalue
@@ -45,11 +45,8 @@ def search(
     """
 
     def lead(master: Master) -> SearchResults:
-        if output is None and outfmt is not None:
-            raise UsageError("outfmt needs an output")
+        check_outputs(output, outfmt, None, [queries, database, matrix])
         destination = None if output is None else choose_destination(output, outfmt)
-        if output is not None:
-            refuse_overwriting(output, [queries, database, matrix])
         scoring = load_scoring(matrix, gap_open, gap_extend)
         cut = default_evalue(scoring) if evalue is None else float(evalue)
         options = Options(scoring, top, cut, db_size, rank_by, keep_ties)
@@ -62,12 +59,12 @@ def search(
             analysis = Search(master, queries, database, options, sieve)
             master.resume(analysis.identity() | {"--outfmt": destination and destination.outfmt})
             sink.begin(analysis.origin)
-            totals = analysis.run(sink, progress or (lambda done: None))
+            totals = analysis.run(sink, progress or unwatched)
             run = master.report()
             sink.end(run)
         if destination is None:
             return SearchResults(analysis.origin, totals, run, kept.reports)
-        stored = Path(destination.path).absolute() if destination.format == "hdf5" else None
+        stored = Sealed.of(destination.path) if destination.format == "hdf5" else None
         return SearchResults(analysis.origin, totals, run, stored)
 
     return run_on_cluster(lead, Resources(threads, device, memory))

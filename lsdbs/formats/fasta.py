@@ -1,8 +1,8 @@
-"""Reads protein FASTA as people really save it."""
+"""Reads FASTA as people really save it."""
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
@@ -15,7 +15,6 @@ log = logging.getLogger("lsdbs")
 _RECORD_START = re.compile(r"\n[ \t\xa0\ufeff]*>")
 _COMMENT = re.compile(r"^\s*[;#].*", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_NUCLEOTIDES = alphabet.encode("ACGTUN")
 _MOST_WARNINGS = 20
 
 
@@ -24,19 +23,37 @@ class Record(NamedTuple):
     codes: bytes
 
 
+class Entry(NamedTuple):
+    number: int  # among the file's records, from 1
+    header: str
+    body: str  # the lines below the header
+    codes: bytes
+
+
 def identifier(header: str) -> str:
     return header.split(maxsplit=1)[0]
 
 
 def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[Record]:
+    """Yields the proteins of a file, as `check_records` does."""
+    name, seen_dna = describe(path), False
+    records = split_records(read_text(path), name)
+    for number, header, _, codes in check_records(records, name, longest, first_number):
+        if not seen_dna and (seen_dna := alphabet.looks_nucleic(codes[:200])):
+            where = _record(number, header)
+            log.warning("%s: %s looks like DNA or RNA, but is read as protein", name, where)
+        yield Record(header, codes)
+
+
+def check_records(
+    records: Iterable[tuple[str, str]], name: str, longest: int, first_number: int = 1
+) -> Iterator[Entry]:
     """Yields the records that have residues. One with more than `longest` is an error.
 
     A record without a header is called `unnamed_N`, counting the records from `first_number`.
     """
-    name = describe(path)
     kept = empty = 0
-    seen_dna = False
-    for number, (header, body) in enumerate(_split_records(path), 1):
+    for number, (header, body) in enumerate(records, 1):
         if not header.isprintable():
             header = _CONTROL.sub(" ", header)  # a tab would add a column to a table
         header = header.strip() or f"unnamed_{first_number + kept}"
@@ -50,35 +67,29 @@ def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[
             if empty <= _MOST_WARNINGS:
                 log.warning("%s: %s is empty, and is skipped", name, _record(number, header))
             continue
-        if not seen_dna and (seen_dna := _looks_like_dna(codes)):
-            log.warning(
-                "%s: %s looks like DNA or RNA, but is read as protein",
-                name,
-                _record(number, header),
-            )
         kept += 1
-        yield Record(header, codes)
+        yield Entry(number, header, body, codes)
     if empty > _MOST_WARNINGS:
         log.warning("%s: %d more empty records are skipped", name, empty - _MOST_WARNINGS)
     if not kept:
         raise LsdbsError(f"{name}: holds no sequences")
 
 
-def _split_records(path: PathLike) -> Iterator[tuple[str, str]]:
+def split_records(texts: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
     """Yields each record's header line, and the lines below it."""
     header: str | None = None
     body: list[str] = []
-    for text in read_text(path):
+    for text in texts:
         rest, *records = _RECORD_START.split("\n" + text)
         if header is None:
             rest = _COMMENT.sub("", rest)
-            _check_opening(describe(path), rest, bool(records))
+            _check_opening(name, rest, bool(records))
         body.append(rest)
         for record in records:
             if header is not None:
                 yield header, "".join(body)
             elif "".join(body).strip():
-                raise _text_above_header(describe(path), "".join(body))
+                raise _text_above_header(name, "".join(body))
             header, _, lines = record.partition("\n")
             body = [lines]
     if header is not None or "".join(body).strip():
@@ -115,9 +126,3 @@ def _find_foreign(body: str) -> str:
 
 def _record(number: int, header: str) -> str:
     return f"record {number} ({identifier(header)[:80]})"
-
-
-def _looks_like_dna(codes: bytes) -> bool:
-    start = codes[:200]
-    others = len(start.translate(None, _NUCLEOTIDES))
-    return len(start) >= 20 and others * 10 <= len(start) and len(set(start)) >= 3

@@ -50,22 +50,30 @@ def create(path: PathLike, kind: str, version: int) -> Iterator[Editor]:
         add_seal(draft)
 
 
+def kind_of(path: PathLike) -> object:
+    with _open(path) as file, reading_from(path):
+        return file.attrs.get("format")
+
+
 @contextmanager
 def open_existing(path: PathLike, kind: str, newest_version: int) -> Iterator[h5py.File]:
-    if path == STANDARD or Path(path).is_fifo():
-        raise UsageError(f"{describe(path)}: HDF5 cannot be read from a pipe; name its file")
-    check_seal(path)
-    if not h5py.is_hdf5(path):
-        raise LsdbsError(f"{path}: is not an HDF5 file of {kind}")
-    with reading_from(path):
-        file = h5py.File(path, "r", locking=False)
-    with file:
+    with _open(path) as file:
         with reading_from(path):
             if file.attrs.get("format") != kind:
                 raise LsdbsError(f"{path}: is not an HDF5 file of {kind}")
             if (version := file.attrs["format_version"]) > newest_version:
                 raise LsdbsError(f"{path}: needs a newer lsdbs, for format {version}")
         yield file
+
+
+def _open(path: PathLike) -> h5py.File:
+    if path == STANDARD or Path(path).is_fifo():
+        raise UsageError(f"{describe(path)}: HDF5 cannot be read from a pipe; name its file")
+    check_seal(path)
+    if not h5py.is_hdf5(path):
+        raise LsdbsError(f"{path}: is not an HDF5 file of lsdbs results")
+    with reading_from(path):
+        return h5py.File(path, "r", locking=False)
 
 
 @contextmanager

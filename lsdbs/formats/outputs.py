@@ -103,6 +103,16 @@ def write_text(path: PathLike) -> Iterator[TextIO]:
 
 
 @contextmanager
+def optional_text(path: PathLike | None) -> Iterator[TextIO | None]:
+    """Claims and opens a second output, if there is one, so that a bad path is found early."""
+    if path is None:
+        yield None
+    else:
+        with claim(path), write_text(path) as file:
+            yield file
+
+
+@contextmanager
 def claim(path: PathLike) -> Iterator[None]:
     """Keeps other runs off an output, and clears away the drafts that killed ones have left."""
     if is_stream(path):

@@ -5,7 +5,9 @@ So a file that a user has edited merely has no seal.
 """
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import xxhash
 
@@ -17,12 +19,29 @@ _SIZE = len(_MARK) + 16
 _READ_AT_ONCE = 1 << 22
 
 
+@dataclass(frozen=True)
+class Sealed:
+    """A file that is read later, as long as it stays what it is now."""
+
+    path: Path
+    seal: bytes
+
+    @classmethod
+    def of(cls, path: PathLike) -> Self:
+        return cls(Path(path).absolute(), _read_seal(path))
+
+    def unchanged(self) -> Path:
+        if _read_seal(self.path) != self.seal:
+            raise LsdbsError(f"{self.path}: has changed since; call read_results on it")
+        return self.path
+
+
 def add_seal(path: Path) -> None:
     with path.open("ab") as file:
         file.write(_MARK + _digest(path, file.tell()))
 
 
-def read_seal(path: PathLike) -> bytes:
+def _read_seal(path: PathLike) -> bytes:
     """A file's last bytes, which tell it from another if it has a seal."""
     with reading(path), Path(path).open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _SIZE, 0))
@@ -30,7 +49,7 @@ def read_seal(path: PathLike) -> bytes:
 
 
 def check_seal(path: PathLike) -> None:
-    seal = read_seal(path)
+    seal = _read_seal(path)
     with reading(path):
         size = Path(path).stat().st_size - _SIZE
         if seal.startswith(_MARK) and seal != _MARK + _digest(Path(path), size):

@@ -9,7 +9,7 @@ import json
 import logging
 import re
 import shutil
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -30,6 +30,7 @@ log = logging.getLogger("lsdbs")
 
 _FORMAT_VERSION = 1
 _LABEL = "run.json"
+_PIECE_BYTES = 16 << 20  # a piece ends with the entry that takes it past this
 _PIECE = re.compile(r"(\d+)-(\d+)-([0-9a-f]{32})\.piece")  # its first and last job, and checksum
 
 
@@ -47,8 +48,8 @@ class Checkpoint:
         self._folder = folder
         whole = {"checkpoint format": _FORMAT_VERSION, "version of lsdbs": VERSION, **identity}
         self._identity = {name: str(value) for name, value in whole.items()}
-        self._unsaved: list[tuple[int, bytes]] = []
-        self.unsaved_bytes = 0
+        self._unsaved: deque[Entry] = deque()
+        self.unsaved_bytes = 0  # that only this holds in memory
         self._last_read: tuple[Path | None, list[Entry]] = None, []
         self._pieces: dict[int, list[Path]] = defaultdict(list)  # of earlier starts, by job
         with reading(folder):
@@ -70,28 +71,39 @@ class Checkpoint:
                 self._last_read = path, self._read_piece(path)
             yield from (entry for entry in self._last_read[1] if entry.job == job)
 
-    def add(self, entry: Entry) -> None:
-        data = io.BytesIO()
-        data.write(json.dumps([entry.job, entry.spans, len(entry.arrays)]).encode() + b"\n")
-        for array in entry.arrays:
-            np.save(data, array, allow_pickle=False)
-        self._unsaved.append((entry.job, data.getvalue()))
-        self.unsaved_bytes += data.tell()
+    def add(self, entry: Entry, kept: bool = False) -> None:
+        """Its arrays must not change. `kept` says that they stay in memory anyway."""
+        self._unsaved.append(entry)
+        if not kept:
+            self.unsaved_bytes += sum(array.nbytes for array in entry.arrays)
 
     def save(self, run: Run) -> None:
         if not self._unsaved:
             return
-        jobs, parts = zip(*self._unsaved, strict=True)
-        piece = b"".join(parts)
         label = {"identity": self._identity, "run": asdict(run)}
         with writing(self._folder):
             self._folder.mkdir(exist_ok=True)
             self._write(_LABEL, json.dumps(label | {"checksum": _digest(label)}).encode())
-            self._write(f"{jobs[0]}-{jobs[-1]}-{self._checksum(piece)}.piece", piece)
-        self._unsaved, self.unsaved_bytes = [], 0
+            while self._unsaved:
+                self._save_piece()
+        self.unsaved_bytes = 0
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _save_piece(self) -> None:
+        data, jobs = io.BytesIO(), []
+        for job, spans, arrays in self._unsaved:
+            jobs.append(job)
+            data.write(json.dumps([job, spans, len(arrays)]).encode() + b"\n")
+            for array in arrays:
+                np.save(data, array, allow_pickle=False)
+            if data.tell() > _PIECE_BYTES:
+                break
+        piece = data.getvalue()
+        self._write(f"{jobs[0]}-{jobs[-1]}-{self._checksum(piece)}.piece", piece)
+        for _ in jobs:
+            self._unsaved.popleft()
 
     def _write(self, name: str, data: bytes) -> None:
         with whole_or_nothing(self._folder / name) as draft:

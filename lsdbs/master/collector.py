@@ -52,7 +52,8 @@ class Collector(Generic[Result]):
             result, spans = self._pile.merged(), _joined(self._spans)
             self._pile, self._spans = Pile(self._job), []
             if self._checkpoint:
-                self._checkpoint.add(Entry(self._number, spans, self._job.to_arrays(result)))
+                entry = Entry(self._number, spans, self._job.to_arrays(result))
+                self._checkpoint.add(entry, self._job.kept)
             self._collect(result)
 
     def _learn(self, result: Result) -> None:

@@ -59,13 +59,15 @@ class Dispatch:
     def settle(self, rank: int, report: Done) -> None:
         self._held[rank].remove(report.span)
         self._shares.powers[rank] = report.power
-        if self._job.partitioned:
+        if self._job.reported:
             record, now = self._crew.records[rank], time.monotonic()
             record.usage = report.usage
             record.seconds += now - self._last_heard[rank]
             self._last_heard[rank] = now
             if len(self._crew.records) == 1:
                 record.power, record.share = record.work / record.seconds, 1.0
+            elif not self._job.partitioned:
+                record.power = record.work / record.seconds
 
     def lose(self, rank: int) -> None:
         self._shares.lose(rank, self._held.pop(rank, []))

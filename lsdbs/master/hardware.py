@@ -4,14 +4,14 @@ import os
 import socket
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.kernels.devices import Device, find_gpus
 from lsdbs.kernels.simd import Cpu
 from lsdbs.master.launch import is_launched
-from lsdbs.master.memory import job_memory, parse_memory
+from lsdbs.master.memory import job_memory, parse_memory, room_for_work
 
 DEVICE_CHOICES = ("auto", "cpu", "gpu")
 MOST_THREADS = 4096
@@ -117,7 +117,9 @@ def open_devices(resources: Resources, allotment: Allotment) -> list[Device]:
         [gpu for gpu in find_gpus()[0] if gpu.address in allotment.gpus] if allotment.gpus else []
     )
     threads = int(resources.threads or max(allotment.cores - len(gpus), 1))  # a core feeds each GPU
-    return [*gpus, *[Cpu.choose()] * threads]
+    cpu = Cpu.choose()
+    scratch = min(cpu.scratch_bytes, room_for_work(allotment.memory) // (2 * threads))
+    return [*gpus, *[replace(cpu, scratch_bytes=scratch)] * threads]
 
 
 def _deal(claims: Sequence[Sequence[Item]]) -> list[list[Item]]:

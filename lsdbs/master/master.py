@@ -1,6 +1,7 @@
 """Leads the ranks through the jobs of an analysis, and keeps a checkpoint of them."""
 
 import math
+import pickle
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,7 +17,8 @@ from lsdbs.master.collector import MOST_HELD_BYTES, Collector
 from lsdbs.master.crew import Crew
 from lsdbs.master.dispatch import Dispatch
 from lsdbs.master.link import Link
-from lsdbs.master.messages import Inputs, Load, Loaded, Lost
+from lsdbs.master.messages import Inputs, Load, Loaded, Lost, Share
+from lsdbs.master.progress import Progress, unwatched
 from lsdbs.master.rank import Rank
 from lsdbs.master.records import Run
 from lsdbs.worker import pacing
@@ -48,6 +50,11 @@ class Master:
     @property
     def ranks(self) -> int:
         return len(self._crew.records)
+
+    @property
+    def memory(self) -> int:
+        """The bytes that rank 0 may use."""
+        return self._crew.allotments[0].memory
 
     def report(self) -> Run:
         earlier = self._checkpoint.earlier if self._checkpoint else Run()
@@ -96,11 +103,17 @@ class Master:
                 raise LsdbsError(f"{name}: is not the same on {self._crew.name(rank)} as on rank 0")
         return cast(Opened, self._crew.own.inputs)
 
+    def share(self, inputs: object) -> None:
+        """Sends every rank the inputs of later jobs."""
+        order = Share(pickle.dumps(inputs))
+        for rank in self._crew.alive:
+            self._crew.order(rank, order)
+
     def run(
         self,
         make_job: Callable[[Any], Job[Result]],
         collect: Callable[[Result], None],
-        progress: Callable[[float], None] = lambda done: None,
+        progress: Progress = unwatched,
     ) -> None:
         """Runs the job that `make_job` makes from each rank's inputs.
 
@@ -109,7 +122,7 @@ class Master:
         job = make_job(self._crew.own.inputs)
         collector = Collector(job, self._jobs, self._checkpoint, collect)
         self._jobs += 1
-        if not (spans := collector.recall()):
+        if not job.size or not (spans := collector.recall()):
             return
         longest_lease = max(self._interval * _LEASE_PART, pacing.SHORTEST_LEASE)
         with self._signals.held():

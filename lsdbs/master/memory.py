@@ -1,12 +1,13 @@
 """How much memory a rank may use."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lsdbs.errors import UsageError
+from lsdbs.errors import LsdbsError, UsageError
 
 # Rounds, reports and a database's runs are cut to fit this, so that they are the same everywhere.
 LEAST_MEMORY = 256 << 20
@@ -29,6 +30,17 @@ def parse_memory(size: int | str) -> int:
 def room_for_work(memory: int) -> int:
     """What is left for the tasks that are under way."""
     return max(memory, LEAST_MEMORY) - _RESERVED
+
+
+def require_memory(memory: int, needed: float, what: str, remedy: str = "") -> None:
+    """Refuses work that would hold more than `memory` allows. `remedy` is another way out."""
+    if needed > room_for_work(memory):
+        megabytes = math.ceil((needed + _RESERVED) / (1 << 20))
+        size = f"{megabytes}M" if megabytes < 10_000 else f"{math.ceil(megabytes / 1024)}G"
+        raise LsdbsError(
+            f"{what} needs --memory {size}, but has {memory >> 20}M"
+            + (f"; or else {remedy}" if remedy else "")
+        )
 
 
 def job_memory(root: Path = Path("/")) -> int:

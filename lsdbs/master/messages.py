@@ -59,6 +59,11 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Share:
+    inputs: bytes  # pickled once for all ranks
+
+
+@dataclass(frozen=True)
 class Start:
     make_job: bytes  # pickled once for all ranks
 

@@ -7,7 +7,7 @@ from typing import Any
 from lsdbs.errors import LsdbsError
 from lsdbs.master.hardware import Resources, open_devices, survey
 from lsdbs.master.link import Link
-from lsdbs.master.messages import Equip, Equipped, Hello, Inputs, Load, Loaded, Start, Work
+from lsdbs.master.messages import Equip, Equipped, Hello, Load, Loaded, Share, Start, Work
 from lsdbs.version import VERSION
 from lsdbs.worker.job import Job
 from lsdbs.worker.worker import Worker
@@ -16,7 +16,7 @@ from lsdbs.worker.worker import Worker
 class Rank:
     """Posts its answers to its own inbox. On a rank but 0, they are passed on from there."""
 
-    inputs: Inputs
+    inputs: Any
     _job: Job[Any]
     _memory: int
 
@@ -38,6 +38,8 @@ class Rank:
                 with self._link.signals.held(False):  # this may take long
                     self.inputs = open_inputs(self._memory)
                 self._link.post(Loaded(self.inputs.fingerprint))
+            case Share(inputs), _:
+                self.inputs = pickle.loads(inputs)
             case Start(make_job), Worker() as worker:
                 self._job = pickle.loads(make_job)(self.inputs)
                 worker.start(self._job, compared=self._job.partitioned and self._link.size > 1)

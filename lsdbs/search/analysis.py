@@ -1,12 +1,11 @@
 """A search, as rank 0 leads it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import xxhash
 
 from lsdbs.database.build import open_database
 from lsdbs.database.reader import Database
@@ -15,6 +14,7 @@ from lsdbs.errors import UsageError
 from lsdbs.formats.fasta import Record
 from lsdbs.formats.files import STANDARD, PathLike, describe, short_name
 from lsdbs.master.master import Master
+from lsdbs.master.progress import Progress, stage
 from lsdbs.search.hit_lists import HitLists
 from lsdbs.search.options import Options
 from lsdbs.search.queries import Queries
@@ -54,13 +54,11 @@ class Search:
         )
 
     def identity(self) -> dict[str, object]:
-        options, scoring = self._options, self._options.scoring
+        options = self._options
         return {
             "set of queries": self._queries.checksum,
             "database": self._database.fingerprint,
-            "matrix": xxhash.xxh3_64_hexdigest(scoring.matrix.scores.tobytes()),
-            "--gap-open": scoring.gap_open,
-            "--gap-extend": scoring.gap_extend,
+            **options.scoring.identity(),
             "--top": options.top,
             "--keep-ties": "on" if options.keep_ties else "off",
             "--evalue": options.evalue,
@@ -68,7 +66,7 @@ class Search:
             "--rank-by": options.rank_by,
         }
 
-    def run(self, output: Output, progress: Callable[[float], None]) -> Totals:
+    def run(self, output: Output, progress: Progress) -> Totals:
         options, whole = self._options, self._queries.residues
         hits_each = min(options.top or (_USUAL_HITS + options.evalue), len(self._database.subjects))
         count = residues = hits = cut_short = 0
@@ -78,7 +76,7 @@ class Search:
             self._master.run(
                 partial(ScanJob, queries=queries, options=options, sieve=self._sieve),
                 lists.add,
-                partial(_scaled, progress, residues / whole, (residues + queries.residues) / whole),
+                stage(progress, residues / whole, (residues + queries.residues) / whole),
             )
             lists.finish()
             listings = list(_listings(records, lists, count))
@@ -111,17 +109,13 @@ class Search:
         with_rows = detail == Detail.ROWS
         job = partial(TraceJob, queries=queries, scoring=scoring, hits=hits, with_rows=with_rows)
         if len(hits):
-            self._master.run(job, pieces.append)
+            self._master.run(job, pieces.extend)
         return columns | alignment_columns(pieces, with_rows)
 
 
 def _listings(records: list[Record], lists: HitLists, first: int) -> Iterator[Listing]:
     for index, (title, codes) in enumerate(records):
         yield Listing(first + index, title, len(codes), *lists.reported(index))
-
-
-def _scaled(progress: Callable[[float], None], before: float, after: float, done: float) -> None:
-    progress(before * (1 - done) + after * done)
 
 
 def _check_streams(queries: PathLike, database: PathLike, ranks: int) -> None:

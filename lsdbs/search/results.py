@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.outputs import claim, refuse_overwriting
-from lsdbs.formats.seal import read_seal
+from lsdbs.formats.seal import Sealed
+from lsdbs.formats.wording import counted
 from lsdbs.master.launch import is_leader
 from lsdbs.master.records import Run
 from lsdbs.search.output.choice import choose_destination
@@ -46,10 +46,9 @@ class SearchResults:
     """
 
     def __init__(
-        self, origin: Origin, totals: Totals, run: Run, source: list[Report] | Path | None
+        self, origin: Origin, totals: Totals, run: Run, source: list[Report] | Sealed | None
     ) -> None:
         self._origin, self._totals, self._run, self._source = origin, totals, run, source
-        self._seal = read_seal(source) if isinstance(source, Path) else None
 
     __iter__ = None  # or Python would try r[0], r[1]...
 
@@ -76,7 +75,7 @@ class SearchResults:
     def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
         """Writes what the search would have. Of several ranks, only the first does."""
         destination, reports = choose_destination(output, outfmt), self._reports()
-        refuse_overwriting(output, [self._source] if isinstance(self._source, Path) else [])
+        refuse_overwriting(output, [self._source.path] if isinstance(self._source, Sealed) else [])
         if is_leader():
             with claim(output), destination.open() as sink:
                 sink.begin(self._origin)
@@ -85,16 +84,13 @@ class SearchResults:
                 sink.end(self._run)
 
     def __str__(self) -> str:
-        totals, run = self._totals, self._run
-        gcups = totals.query_residues * self._origin.database_residues / run.seconds / 1e9
+        totals = self._totals
         summary = (
-            f"{_count(totals.hits, 'hit', 'hits')} for {_count(totals.queries, 'query', 'queries')}"
-            f" in {run.seconds:.2f} s, {gcups:.1f} GCUPS, on {run.describe_hardware()}"
+            f"{counted(totals.hits, 'hit')} for {counted(totals.queries, 'query', 'queries')}"
+            f" {self._run.summary(totals.query_residues * self._origin.database_residues)}"
         )
-        if run.starts > 1:
-            summary += f", after {_count(run.starts - 1, 'restart', 'restarts')}"
         if totals.cut_short:
-            lists = _count(totals.cut_short, "list", "lists")
+            lists = counted(totals.cut_short, "list")
             summary += f"; --top {self._origin.options.top} cut {lists} short"
         return summary
 
@@ -104,12 +100,10 @@ class SearchResults:
     def _reports(self) -> Iterable[Report]:
         if self._source is None:
             raise UsageError("these hits went to a text output; search without one, or to HDF5")
-        if isinstance(self._source, Path):
+        if isinstance(self._source, Sealed):
             from lsdbs.search.output.stored import read_reports  # h5py is slow to import
 
-            if read_seal(self._source) != self._seal:
-                raise LsdbsError(f"{self._source}: has changed since; call read_results on it")
-            return read_reports(self._source)
+            return read_reports(self._source.unchanged())
         return self._source
 
     def _columns(self, names: Sequence[str]) -> dict[str, Values]:
@@ -119,7 +113,3 @@ class SearchResults:
             name: list(chain(*column)) if isinstance(column[0], list) else np.concatenate(column)
             for name, column in zip(chosen, zip(*parts, strict=True), strict=True)
         }
-
-
-def _count(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"

@@ -1,7 +1,7 @@
 """The job that finds the alignments of the reported hits."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from lsdbs.kernels.simd import ALIGNMENT, Cpu, Tracer
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.search.ranking import Hits
 from lsdbs.search.report import Values
-from lsdbs.worker.job import Job, Span
+from lsdbs.worker.items import ItemJob
+from lsdbs.worker.job import Span
 
 _PAIR_OVERHEAD = 10_000  # in cells
 
@@ -30,8 +31,10 @@ _NO_ROWS = np.empty(0, np.uint8)
 _NOTHING = Traced(np.empty(0, np.int64), np.empty(0, ALIGNMENT), _NO_ROWS, _NO_ROWS)
 
 
-class TraceJob(Job[Traced]):
+class TraceJob(ItemJob[Traced]):
+    piece = Traced
     pace = 4e9
+    reported = False
 
     def __init__(
         self, database: Database, queries: Sequences, scoring: Scoring, hits: Hits, with_rows: bool
@@ -41,16 +44,12 @@ class TraceJob(Job[Traced]):
         self._database, self._hits, self._with_rows = database, hits, with_rows
         self._problem = Problem(scoring, queries, database.subjects)
         cells = queries.lengths(hits["query"]) * hits["length"]
-        self._starts = np.concatenate([[0], np.cumsum(cells + _PAIR_OVERHEAD)])
-        self.size = int(self._starts[-1])
-
-    def boundary(self, position: int) -> int:
-        return int(self._starts[np.searchsorted(self._starts, position)])
+        super().__init__(cells + _PAIR_OVERHEAD)
 
     def footprint(self, span: Span) -> int:
         return 0  # the whole job fits in a report
 
-    def runner(self, device: Device) -> Callable[[Span], Traced]:
+    def runner(self, device: Device) -> Callable[[Span], list[Traced]]:
         assert isinstance(device, Cpu)
         tracer = Tracer(device, self._problem)
 
@@ -60,21 +59,12 @@ class TraceJob(Job[Traced]):
             kept = [np.frombuffer(row, np.uint8) if self._with_rows else _NO_ROWS for row in rows]
             return Traced(self._places[first:last], alignments, *kept)
 
-        def run(span: Span) -> Traced:
-            first, last = np.searchsorted(self._starts, span).tolist()
+        def run(span: Span) -> list[Traced]:
+            first, last, _ = self.items(span).indices(len(self._hits))
             step = SCATTERED_READS if self._database.is_large else last - first
-            return _join([trace(k, min(k + step, last)) for k in range(first, last, step)])
+            return [_join([trace(k, min(k + step, last)) for k in range(first, last, step)])]
 
         return run
-
-    def merge(self, results: Sequence[Traced]) -> Traced:
-        return _join(results)
-
-    def to_arrays(self, result: Traced) -> Sequence[NDArray[Any]]:
-        return result
-
-    def from_arrays(self, arrays: Sequence[NDArray[Any]]) -> Traced:
-        return Traced(*arrays)
 
 
 def alignment_columns(pieces: Sequence[Traced], with_rows: bool) -> dict[str, Values]:

@@ -33,6 +33,8 @@ class Job(ABC, Generic[Result]):
     pace: ClassVar[float]  # roughly, the units that a CPU thread does in a second
     partitioned = False  # whether each rank has a share, or all use one pool
     uses_gpu = False
+    reported = True  # whether its units and its time count in the report of the run
+    kept = False  # whether the analysis keeps its results in memory, as they come
 
     @abstractmethod
     def boundary(self, position: int) -> int:

@@ -100,7 +100,7 @@ class Worker:
         self._ready(index, queue)
         while task := queue.take(index):
             result, seconds = _timed(run, task.span)
-            if job.partitioned:
+            if job.reported:
                 self._usage[index].work += task.span.size
                 self._usage[index].busy_seconds += seconds
             queue.finish(index, result, seconds)

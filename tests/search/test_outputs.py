@@ -76,7 +76,7 @@ def test_a_damaged_results_file_is_named(database):
     lsdbs.search(QUERIES, database, "hits.h5")
     Path("cut.h5").write_bytes(Path("hits.h5").read_bytes()[:20_000])
     assert "cut.h5: is damaged" in refusal("export", "cut.h5")
-    assert "is not an HDF5 file of lsdbs search results" in refusal("export", QUERIES)
+    assert "is not an HDF5 file of lsdbs results" in refusal("export", QUERIES)
     with h5py.File("hits.h5", "r+") as file:
         file.attrs["format_version"] = 99
     assert "needs a newer lsdbs, for format 99" in refusal("info", "hits.h5")

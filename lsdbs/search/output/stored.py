@@ -7,24 +7,21 @@ import h5py
 import numpy as np
 
 from lsdbs.formats import hdf5
-from lsdbs.formats.alphabet import CODES, END, LETTERS
 from lsdbs.formats.files import PathLike
 from lsdbs.master.records import Run
 from lsdbs.master.stored import read_run, write_run
-from lsdbs.scoring.matrix import Matrix
-from lsdbs.scoring.scheme import Scoring
-from lsdbs.scoring.statistics import Statistics
+from lsdbs.scoring.stored import read_scoring, write_scoring
 from lsdbs.search.options import Options
 from lsdbs.search.output.columns import COLUMNS, values
 from lsdbs.search.report import Detail, Listing, Origin, Report, Totals, paginate
 
-_KIND = "lsdbs search results"
+KIND = "lsdbs search results"
 _VERSION = 1
 _QUERIES_READ_AT_ONCE = 10_000
 
 
 def create(path: PathLike) -> AbstractContextManager[hdf5.Editor]:
-    return hdf5.create(path, _KIND, _VERSION)
+    return hdf5.create(path, KIND, _VERSION)
 
 
 class Stored:
@@ -58,7 +55,7 @@ class Stored:
 
 
 def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
-    with hdf5.open_existing(path, _KIND, _VERSION) as file, hdf5.reading_from(path):
+    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
         hit_counts, cut_short = file["queries/hits"][:], file["queries/cut_short"][:]
         residues = int(file["queries/length"][:].sum())
         totals = Totals(len(hit_counts), residues, int(hit_counts.sum()), int(cut_short.sum()))
@@ -67,7 +64,7 @@ def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
 
 def read_reports(path: PathLike) -> Iterator[Report]:
     held = ["subject", *(name for name, column in COLUMNS.items() if not column.derive)]
-    with hdf5.open_existing(path, _KIND, _VERSION) as file, hdf5.reading_from(path):
+    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
         rows = slice(0, 0)
         for page in paginate(_read_queries(file), Detail.ROWS):
             rows = slice(rows.stop, rows.stop + sum(len(query.places) for query in page))
@@ -84,7 +81,7 @@ def _read_queries(file: h5py.File) -> Iterator[Listing]:
 
 
 def _write_origin(file: h5py.File, origin: Origin) -> None:
-    options, scoring = origin.options, origin.options.scoring
+    options = origin.options
     file.attrs["lsdbs_version"] = origin.version
     file.create_group("options").attrs.update(
         top=options.top,
@@ -92,14 +89,8 @@ def _write_origin(file: h5py.File, origin: Origin) -> None:
         db_size=options.db_size or origin.database_residues,
         rank_by=options.rank_by,
         keep_ties=options.keep_ties,
-        matrix=scoring.matrix.name,
-        gap_open=scoring.gap_open,
-        gap_extend=scoring.gap_extend,
     )
-    file["matrix"] = scoring.matrix.scores[:END, :END]
-    file["matrix"].attrs["letters"] = LETTERS
-    if scoring.statistics:
-        file.create_group("statistics").attrs.update(vars(scoring.statistics))
+    write_scoring(file, options.scoring)
     file.create_group("database").attrs.update(
         name=origin.database,
         sequences=origin.database_sequences,
@@ -110,18 +101,10 @@ def _write_origin(file: h5py.File, origin: Origin) -> None:
 
 def _read_origin(file: h5py.File) -> Origin:
     options, database = file["options"].attrs, file["database"].attrs
-    scores = np.zeros((CODES, CODES), np.int8)
-    scores[:END, :END] = file["matrix"]
-    scoring = Scoring(
-        Matrix(options["matrix"], scores),
-        int(options["gap_open"]),
-        int(options["gap_extend"]),
-        Statistics(**file["statistics"].attrs) if "statistics" in file else None,
-    )
     return Origin(
         file.attrs["lsdbs_version"],
         Options(
-            scoring,
+            read_scoring(file),
             int(options["top"]),
             float(options["evalue"]),
             int(options["db_size"]),

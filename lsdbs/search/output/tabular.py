@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
+from lsdbs.formats.wording import not_a_formula
 from lsdbs.master.records import Run
 from lsdbs.search.output.columns import COLUMNS, texts, values
 from lsdbs.search.report import Origin, Report
@@ -68,4 +69,4 @@ def _cells(report: Report, name: str) -> list[str]:
     column = values(report, name)
     if not isinstance(column, list):
         return texts(report, name)
-    return [f"'{text}" if text[0] in "=+-@" else text for text in column]  # not a formula
+    return list(map(not_a_formula, column))

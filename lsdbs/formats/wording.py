@@ -1,0 +1,20 @@
+"""Small pieces of text for messages and tables."""
+
+from collections.abc import Sequence
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+def counted_sequences(number: int, alphabet: str) -> str:
+    return counted(number, "DNA or RNA sequence" if alphabet == "dna" else "protein")
+
+
+def either(choices: Sequence[str]) -> str:
+    return f"{', '.join(choices[:-1])} or {choices[-1]}"
+
+
+def not_a_formula(cell: str) -> str:
+    """Text that a spreadsheet will show, and not run."""
+    return f"'{cell}" if cell[0] in "=+-@" else cell

@@ -1,0 +1,43 @@
+"""Jobs whose results are pieces that stay apart, and those among them that work through a list."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.worker.job import Job, Span
+
+Piece = TypeVar("Piece", bound=tuple[NDArray[Any], ...])
+
+
+class PieceJob(Job[list[Piece]]):
+    piece: ClassVar[Any]  # a NamedTuple of arrays
+
+    def merge(self, results: Sequence[list[Piece]]) -> list[Piece]:
+        return list(chain(*results))
+
+    def to_arrays(self, result: list[Piece]) -> Sequence[NDArray[Any]]:
+        return list(chain(*result))
+
+    def from_arrays(self, arrays: Sequence[NDArray[Any]]) -> list[Piece]:
+        step = len(self.piece._fields)
+        return [self.piece(*arrays[k : k + step]) for k in range(0, len(arrays), step)]
+
+
+class ItemJob(PieceJob[Piece]):
+    """The line may be cut between any two items."""
+
+    @abstractmethod
+    def __init__(self, costs: NDArray[np.int64]) -> None:
+        """Each item costs a unit or more."""
+        self._starts = np.concatenate([[0], np.cumsum(costs)])
+        self.size = int(self._starts[-1])
+
+    def boundary(self, position: int) -> int:
+        return int(self._starts[np.searchsorted(self._starts, position)])
+
+    def items(self, span: Span) -> slice:
+        return slice(*np.searchsorted(self._starts, span).tolist())
