@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from lsdbs.cli import export, info, makedb, search
+from lsdbs.cli import distance, export, info, makedb, msa, search
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import UNDECODABLE
 from lsdbs.master.launch import is_leader
@@ -30,12 +30,12 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[makedb.command, search.command, export.command, info.command],
+    commands=[each.command for each in (makedb, search, distance, msa, export, info)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="lsdbs %(version)s")
 def group() -> None:
-    """Exact sequence search. Every command also runs under mpirun and srun."""
+    """Exact sequence search and multiple alignment. Each command also runs under mpirun or srun."""
 
 
 class _Formatter(logging.Formatter):

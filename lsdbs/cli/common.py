@@ -5,10 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
 
+from lsdbs.database.family import ALPHABETS
 from lsdbs.master.hardware import DEVICE_CHOICES
 from lsdbs.master.launch import is_leader
 from lsdbs.master.master import CHECKPOINT_SECONDS
@@ -19,39 +21,39 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _LOG_SECONDS = 10  # between the lines in a batch log, at first; the gaps grow with the run
 
 
-def everywhere(command: Command) -> Command:
-    """Every command takes these, so that a batch script can pass the same to all."""
-    for option in (
-        click.option(
-            "--quiet", "-q", is_flag=True, callback=_set_notices, help="No progress and no summary."
-        ),
-        click.option(
-            "--memory",
-            metavar="SIZE",
-            callback=lambda context, option, size: None if size is None else parse_memory(size),
-            help="Of each rank, such as 4G. [its share of the job's]",
-        ),
-        click.option(
-            "--device",
-            type=click.Choice(DEVICE_CHOICES, case_sensitive=False),
-            default="auto",
-            help="What scans the database. [auto: all GPUs and the CPU]",
-        ),
-        click.option(
-            "--threads",
-            type=int,
-            metavar="N",
-            help="CPU threads of each rank. [its share of the cores]",
-        ),
-    ):
-        command = option(command)
-    return command
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def _set_notices(context: click.Context, option: click.Parameter, quiet: bool) -> bool:
     logging.getLogger("lsdbs").setLevel(logging.WARNING if quiet else logging.INFO)
     return quiet
 
+
+# Every command takes these, so that a batch script can pass the same to all.
+everywhere = _together(
+    click.option(
+        "--threads",
+        type=int,
+        metavar="N",
+        help="CPU threads of each rank. [its share of the cores]",
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(DEVICE_CHOICES, case_sensitive=False),
+        default="auto",
+        help="What compares the sequences. [auto: all GPUs and the CPU]",
+    ),
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        callback=lambda context, option, size: None if size is None else parse_memory(size),
+        help="Of each rank, such as 4G. [its share of the job's]",
+    ),
+    click.option(
+        "--quiet", "-q", is_flag=True, callback=_set_notices, help="No progress and no summary."
+    ),
+)
 
 checkpoint_option = click.option(
     "--checkpoint-every",
@@ -60,24 +62,48 @@ checkpoint_option = click.option(
     help="Save the work beside the output file, to resume from; 0 for never. [60]",
 )
 
+family_options = _together(
+    click.option(
+        "--tree", metavar="FILE", help="Also write the neighbour-joining tree, as Newick."
+    ),
+    click.option(
+        "--alphabet",
+        type=click.Choice(ALPHABETS, case_sensitive=False),
+        default="auto",
+        help="dna is RNA too. [auto: dna if 90% of the letters are A, C, G, T, U or N]",
+    ),
+)
 
-def output_options(command: Command) -> Command:
-    for option in (
-        click.option(
-            "--outfmt",
-            metavar="FORMAT",
-            help='"6 [COLUMN...]", "7 [COLUMN...]", "table [COLUMN...]", 0 or hdf5. [6]',
-        ),
+
+def output_options(formats: str) -> Callable[[Command], Command]:
+    return _together(
         click.option(
             "--output",
             "-o",
             default="-",
             metavar="FILE",
-            help="Where the hits go; .h5 is HDF5. [standard output]",
+            help="Where the results go; .h5 is HDF5. [standard output]",
         ),
-    ):
-        command = option(command)
-    return command
+        click.option("--outfmt", metavar="FORMAT", help=formats),
+    )
+
+
+def scoring_options(matrix: str | None, remark: str = "") -> Callable[[Command], Command]:
+    return _together(
+        click.option(
+            "--matrix",
+            default=matrix,
+            metavar="NAME|FILE",
+            help=f"BLOSUM45, 50, 62, 80 or 90; PAM30, 70 or 250; or a file. [BLOSUM62{remark}]",
+        ),
+        click.option(
+            "--gap-open",
+            type=int,
+            metavar="N",
+            help="A gap of k costs open + k * extend. [11 for BLOSUM62]",
+        ),
+        click.option("--gap-extend", type=int, metavar="N", help="[1 for BLOSUM62]"),
+    )
 
 
 def tell(message: str, quiet: bool) -> None:

@@ -1,19 +1,34 @@
-from pathlib import Path
-
+from lsdbs.distances.results import Distances
 from lsdbs.formats.files import STANDARD, PathLike
+from lsdbs.formats.outputs import refuse_overwriting
+from lsdbs.formats.seal import Sealed
 from lsdbs.master.cluster import run_on_leader
+from lsdbs.msa.results import Alignment
 from lsdbs.search.results import SearchResults
 
 
-def read_results(path: PathLike) -> SearchResults:
-    """Opens the HDF5 output of a search. Its database is not needed."""
-    from lsdbs.search.output.stored import read_summary  # h5py is slow to import
+def read_results(path: PathLike) -> SearchResults | Distances | Alignment:
+    """Opens the HDF5 output of `search`, `distance` or `msa`. Their inputs are not needed."""
+    from lsdbs.distances import stored as distances  # h5py is slow to import
+    from lsdbs.formats.hdf5 import kind_of
+    from lsdbs.msa.output import stored as alignment
+    from lsdbs.search.output import stored as hits
 
-    return SearchResults(*read_summary(path), Path(path).absolute())
+    match kind_of(path):
+        case distances.KIND:
+            return Distances(*distances.read_summary(path), Sealed.of(path))
+        case alignment.KIND:
+            return Alignment(*alignment.read(path))
+    return SearchResults(*hits.read_summary(path), Sealed.of(path))
 
 
 def export(
     results: PathLike, output: PathLike = STANDARD, *, outfmt: str | int | None = None
 ) -> None:
-    """Writes the HDF5 output of a search in another format."""
-    run_on_leader(lambda: read_results(results).write(output, outfmt))
+    """Writes such an HDF5 output in another of its command's formats."""
+
+    def write() -> None:
+        refuse_overwriting(output, [results])
+        read_results(results).write(output, None if outfmt is None else str(outfmt))
+
+    run_on_leader(write)

@@ -3,6 +3,7 @@ from typing import Any
 
 from lsdbs.database.manifest import Manifest
 from lsdbs.database.reader import Database
+from lsdbs.distances.origin import Origin as DistancesOrigin
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.devices import find_gpus
 from lsdbs.kernels.simd import instruction_sets
@@ -11,6 +12,11 @@ from lsdbs.master.hardware import usable_cores
 from lsdbs.master.launch import describe_mpi
 from lsdbs.master.memory import job_memory
 from lsdbs.master.records import Run
+from lsdbs.msa.origin import Origin as AlignmentOrigin
+from lsdbs.msa.rows import Rows
+from lsdbs.scoring.scheme import Scoring
+from lsdbs.search.report import Origin as SearchOrigin
+from lsdbs.search.report import Totals
 from lsdbs.version import VERSION
 
 
@@ -55,10 +61,46 @@ def _describe_machine() -> dict[str, Any]:
 
 
 def _describe_results(path: PathLike) -> dict[str, Any]:
-    from lsdbs.search.output.stored import read_summary  # h5py is slow to import
+    from lsdbs.distances import stored as distances  # h5py is slow to import
+    from lsdbs.formats.hdf5 import kind_of
+    from lsdbs.msa.output import stored as alignment
+    from lsdbs.search.output import stored as hits
 
-    origin, totals, run = read_summary(path)
-    options, scoring = origin.options, origin.options.scoring
+    match kind_of(path):
+        case distances.KIND:
+            return _describe_distances(*distances.read_summary(path))
+        case alignment.KIND:
+            return _describe_alignment(*alignment.read(path))
+    return _describe_hits(*hits.read_summary(path))
+
+
+def _describe_distances(origin: DistancesOrigin, run: Run) -> dict[str, Any]:
+    return {
+        "kind": "distances",
+        "version": origin.version,
+        "sequences": len(origin.titles),
+        "alphabet": origin.alphabet,
+        **_describe_scoring(origin.scoring),
+        **_describe_run(run),
+    }
+
+
+def _describe_alignment(rows: Rows, origin: AlignmentOrigin, run: Run) -> dict[str, Any]:
+    return {
+        "kind": "alignment",
+        "version": origin.version,
+        "sequences": len(rows),
+        "columns": rows.layout.width,
+        "alphabet": rows.alphabet,
+        "method": origin.method,
+        "guide_tree": origin.guided,
+        "added": origin.added,
+        **_describe_run(run),
+    }
+
+
+def _describe_hits(origin: SearchOrigin, totals: Totals, run: Run) -> dict[str, Any]:
+    options = origin.options
     return {
         "kind": "search results",
         "version": origin.version,
@@ -69,15 +111,21 @@ def _describe_results(path: PathLike) -> dict[str, Any]:
         "database_sequences": origin.database_sequences,
         "database_residues": origin.database_residues,
         "database_checksum": origin.database_checksum,
-        "matrix": scoring.matrix.name,
-        "gap_open": scoring.gap_open,
-        "gap_extend": scoring.gap_extend,
+        **_describe_scoring(options.scoring),
         "top": options.top,
         "evalue": options.evalue,
         "db_size": options.db_size,
         "rank_by": options.rank_by,
         "keep_ties": options.keep_ties,
         **_describe_run(run),
+    }
+
+
+def _describe_scoring(scoring: Scoring) -> dict[str, Any]:
+    return {
+        "matrix": scoring.matrix.name,
+        "gap_open": scoring.gap_open,
+        "gap_extend": scoring.gap_extend,
     }
 
 

@@ -1,0 +1,85 @@
+"""Sequences that are all compared with each other, and so are held in memory."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import xxhash
+
+from lsdbs.database.sequences import Sequences
+from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.alphabet import LETTERS, as_written, encode, looks_nucleic
+from lsdbs.formats.fasta import Entry, check_records, identifier, split_records
+from lsdbs.formats.files import PathLike, describe, read_text, to_bytes
+from lsdbs.formats.wording import counted, either
+from lsdbs.scoring.matrix import nucleotide_matrix
+
+log = logging.getLogger("lsdbs")
+
+ALPHABETS = ("auto", "protein", "dna")
+LONGEST = 1_000_000
+
+_U_AS_T = bytes.maketrans(encode("U"), encode("T"))
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    titles: list[str]
+    letters: list[bytes]  # as the user wrote them
+    sequences: Sequences  # with T for U, in nucleotides
+    alphabet: str  # protein or dna
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], alphabet: str, source: str) -> Self:
+        if alphabet not in ALPHABETS:
+            raise UsageError(f"--alphabet must be {either(ALPHABETS)}, not {alphabet!r}")
+        codes = [entry.codes for entry in entries]
+        if alphabet == "auto":
+            alphabet = "dna" if looks_nucleic(b"".join(codes)) else "protein"
+        if alphabet == "dna":
+            _check_nucleotides(entries, source)
+            codes = [each.translate(_U_AS_T) for each in codes]
+        titles = [entry.header for entry in entries]
+        if repeated := repeated_names(titles):
+            count = counted(len(repeated), "name is", "names are")
+            log.warning("%s: %s used more than once, first %s", source, count, repeated[0])
+        letters = [as_written(entry.body) for entry in entries]
+        return cls(titles, letters, Sequences.pack(codes), alphabet)
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    @property
+    def checksum(self) -> str:
+        return xxhash.xxh3_128_hexdigest(b"\n".join([*map(to_bytes, self.titles), *self.letters]))
+
+    @property
+    def footprint(self) -> int:
+        """About the bytes that it takes, with the copies that jobs make."""
+        return 6 * self.sequences.residues + 600 * len(self)
+
+    def identity(self) -> dict[str, object]:
+        """For a checkpoint."""
+        return {"set of sequences": self.checksum, "--alphabet": self.alphabet}
+
+
+def read_entries(path: PathLike) -> list[Entry]:
+    name = describe(path)
+    return list(check_records(split_records(read_text(path), name), name, LONGEST))
+
+
+def repeated_names(titles: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(map(identifier, titles)).items() if count > 1]
+
+
+def _check_nucleotides(entries: Sequence[Entry], source: str) -> None:
+    unscored = nucleotide_matrix().unscored
+    known = bytes(code for code, letter in enumerate(LETTERS) if letter not in unscored)
+    for entry in entries:
+        if others := entry.codes.translate(None, known):
+            raise LsdbsError(
+                f"{source}: {identifier(entry.header)} has {LETTERS[others[0]]}, which is no"
+                " nucleotide; if these are proteins, give --alphabet protein"
+            )

@@ -1,0 +1,1 @@
+"""The distances between all pairs of a family."""

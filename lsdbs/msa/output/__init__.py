@@ -1,0 +1,1 @@
+"""The formats that an alignment is written in."""

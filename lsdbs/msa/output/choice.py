@@ -1,0 +1,65 @@
+"""From the name of a format to an alignment's output."""
+
+import logging
+from collections.abc import Sequence
+from typing import TextIO
+
+from lsdbs.database.family import repeated_names
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.fasta import identifier
+from lsdbs.formats.files import PathLike
+from lsdbs.formats.outputs import write_text
+from lsdbs.master.records import Run
+from lsdbs.msa.origin import Origin
+from lsdbs.msa.output import text
+from lsdbs.msa.output.page import write_page
+from lsdbs.msa.rows import Rows
+from lsdbs.trees.newick import to_newick
+
+log = logging.getLogger("lsdbs")
+
+
+def write_tree(file: TextIO, rows: Rows) -> None:
+    file.write(to_newick(rows.tree, rows.names))
+
+
+_WRITERS = {
+    "fasta": text.write_fasta,
+    "clustal": text.write_clustal,
+    "stockholm": text.write_stockholm,
+    "phylip": text.write_phylip,
+    "a3m": text.write_a3m,
+    "html": write_page,
+    "newick": write_tree,
+}
+FORMATS = (*_WRITERS, "hdf5")
+WITH_TREE = ("html", "newick")
+
+_MARKUP = {"stockholm": ("#", "//"), "clustal": ("CLUSTAL",)}  # what a row cannot start with
+
+
+def check_names(outfmt: str, titles: Sequence[str]) -> None:
+    """Says what a format cannot hold, before any work is done."""
+    names = list(map(identifier, titles))
+    if outfmt in _MARKUP:
+        faults = [(name, "it is used twice") for name in repeated_names(titles)]
+        faults += [
+            (name, "it reads as markup") for name in names if name.startswith(_MARKUP[outfmt])
+        ]
+        if faults:
+            raise LsdbsError(
+                f"{outfmt.title()} cannot hold the name {faults[0][0]}, since {faults[0][1]};"
+                " rename it, or write FASTA"
+            )
+    if outfmt in ("clustal", "phylip") and names != list(titles):
+        log.info("--outfmt %s holds each header's first word, and not its description", outfmt)
+
+
+def write_alignment(path: PathLike, outfmt: str, rows: Rows, origin: Origin, run: Run) -> None:
+    if outfmt == "hdf5":
+        from lsdbs.msa.output import stored  # h5py is slow to import
+
+        stored.write(path, rows, origin, run)
+    else:
+        with write_text(path) as file:
+            _WRITERS[outfmt](file, rows)

@@ -1,0 +1,58 @@
+"""The job that runs the pair HMM on all pairs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lsdbs.kernels.devices import Device
+from lsdbs.kernels.pair_hmm import Capped, Posteriors
+from lsdbs.msa.layout import Indices, counting, offsets
+from lsdbs.worker.items import ItemJob
+from lsdbs.worker.job import Span
+
+HMM_PACE = 8e8  # cells a second
+
+_BUNDLE = 16  # pairs that stay together, to fill the lanes of any instruction set
+_RESIDUE_BYTES = 20  # about what a pair's matches take, for each residue of its shorter sequence
+_PAIR_BYTES = 100
+
+
+def posterior_bytes(lengths: Indices) -> int:
+    """About what those of all pairs take."""
+    pairs = np.arange(len(lengths))  # in which each sequence is the shorter, longest first
+    return int(pairs @ (_RESIDUE_BYTES * np.sort(lengths)[::-1] + _PAIR_BYTES))
+
+
+class PosteriorJob(ItemJob[Posteriors]):
+    """The sequences are longest first, and each meets those after it. A unit is a cell."""
+
+    piece = Posteriors
+    pace = HMM_PACE
+    uses_gpu = True
+    kept = True
+
+    def __init__(self, sequences: Capped) -> None:
+        self._sequences = sequences
+        lengths = sequences.lengths() - 2  # without their caps
+        count, edges = len(lengths), offsets(lengths)
+        bundles = (np.arange(count)[::-1] + _BUNDLE - 1) // _BUNDLE  # of each row
+        self._rows = np.repeat(np.arange(count), bundles)
+        self._firsts = self._rows + 1 + _BUNDLE * counting(bundles)
+        self._sizes = np.minimum(count - self._firsts, _BUNDLE)
+        self._residues = edges[self._firsts + self._sizes] - edges[self._firsts]
+        super().__init__(lengths[self._rows] * self._residues)
+
+    def footprint(self, span: Span) -> int:
+        return 3 * _RESIDUE_BYTES * int(self._residues[self.items(span)].sum())
+
+    def runner(self, device: Device) -> Callable[[Span], list[Posteriors]]:
+        hmm = device.pair_hmm(self._sequences)
+
+        def run(span: Span) -> list[Posteriors]:
+            items = self.items(span)
+            sizes = self._sizes[items]
+            columns: Indices = np.repeat(self._firsts[items], sizes)
+            columns += counting(sizes)
+            return [hmm.posteriors(np.repeat(self._rows[items], sizes), columns)]
+
+        return run

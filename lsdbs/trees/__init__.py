@@ -1,0 +1,1 @@
+"""Binary trees of sequences: building, rooting, reading and writing them."""

@@ -1,0 +1,33 @@
+"""A tree as SVG."""
+
+from collections.abc import Sequence
+from html import escape
+
+from lsdbs.trees.tree import Tree
+
+_ROW, _DEPTH, _MARGIN, _LETTER = 16, 560, 8, 8  # pixels
+
+
+def draw(tree: Tree, names: Sequence[str]) -> str:
+    """With a scale bar. A negative length is drawn as none."""
+    depths = [0.0] * len(tree.lengths)
+    for parent, child in tree.downwards():
+        depths[child] = depths[parent] + max(tree.lengths[child], 0)
+    deepest = max(depths) or 1
+    xs = [_MARGIN + depth / deepest * _DEPTH for depth in depths]
+    ys = [(place + 2.5) * _ROW for place in tree.firsts()[: tree.leaves]]
+    bar = float(f"{deepest / 5:.1g}")
+    bar_width = bar / deepest * _DEPTH
+    strokes = [f"M{_MARGIN} {_ROW}h{bar_width:.1f}"]
+    for node, (a, b) in enumerate(tree.joins, tree.leaves):
+        ys.append((ys[a] + ys[b]) / 2)
+        strokes.append(f"M{xs[a]:.1f} {ys[a]:.1f}H{xs[node]:.1f}V{ys[b]:.1f}H{xs[b]:.1f}")
+    labels = [(_MARGIN + bar_width, _ROW, f"{bar:g}"), *zip(xs, ys, names, strict=False)]
+    texts = (
+        f'<text x="{x + 4:.1f}" y="{y + 4:.0f}">{escape(text)}</text>' for x, y, text in labels
+    )
+    width = _DEPTH + 3 * _MARGIN + _LETTER * max(map(len, names))
+    return (
+        f'<svg width="{width}" height="{(tree.leaves + 3) * _ROW}">'
+        f'<path d="{"".join(strokes)}"/>{"".join(texts)}</svg>'
+    )
