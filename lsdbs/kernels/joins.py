@@ -62,9 +62,11 @@ def best_path(matrix: Sparse) -> Places:
 
 
 class Profile(NamedTuple):
-    letters: NDArray[np.float32]  # [column, letter]; a pair of columns scores their dot product
-    opening: NDArray[np.float32]  # the cost of a gap before each column, and after the last
-    extension: NDArray[np.float32]  # for each of its letters
+    """As in joins/profiles.hpp."""
+
+    letters: NDArray[np.float32]
+    opening: NDArray[np.float32]
+    extension: NDArray[np.float32]
 
 
 def align_profiles(a: Profile, b: Profile) -> Places:

@@ -16,7 +16,7 @@ from lsdbs.trees.clustering import join_neighbours
 from lsdbs.trees.tree import Tree
 from lsdbs.trees.weights import balanced, leaf_weights
 
-_DIVERGENT = 0.7  # a sequence that has no other nearer than this is added last
+_DIVERGENT = 0.5  # a sequence that has no other nearer than this is added last
 
 
 def align_as_clustalw(
@@ -44,7 +44,7 @@ def _with_divergent_last(tree: Tree, nearest: NDArray[np.float32]) -> Tree:
     nodes = order[:close] + list(range(tree.leaves, tree.leaves + close - 1))
     joins, top = [(nodes[a], nodes[b]) for a, b in core.joins], nodes[-1]
     for leaf in order[close:]:
-        joins.append((top, leaf))
+        joins.append((leaf, top))
         top = tree.leaves + len(joins) - 1
     return Tree(joins, [0.0] * len(tree.lengths))
 

@@ -24,8 +24,8 @@ _HYDROPHILIC, _FIRST, _LAST = range(END, END + 3)
 
 _WHOLE_WEIGHT = 1 << 24
 _SERIES = ((0.8, "BLOSUM80"), (0.3, "BLOSUM62"), (0.0, "BLOSUM45"))  # from this identity up
-_OPENING, _EXTENSION = 10.0, 0.2
-_DNA_OPENING, _DNA_EXTENSION = 16.0, 2.0
+_OPENING, _OPENING_SCALE, _EXTENSION = 10.0, 0.22, 0.05
+_DNA_OPENING, _DNA_EXTENSION = 8.0, 2.0
 _HYDROPHILIC_LETTERS, _HYDROPHILIC_RUN = "DEGKNQPRS", 5
 _NEAR = 4  # columns, within which a gap makes another dearer
 
@@ -63,7 +63,7 @@ class ProfileJoiner:
             identity = 1 - self._distance(*(side.members for side in sides()))
             scores = _positive(next(name for least, name in _SERIES if identity >= least))
             opening, extension = _OPENING + _log(min(len(a), len(b))), _EXTENSION
-            opening *= 0.6 + 0.5 * identity
+            opening *= _OPENING_SCALE * (1 + identity)
         profiles = [
             self._profile(counts, letters, opening, extension)
             for counts, letters in ((a, a[:, :END]), (b, b[:, :END] @ scores))

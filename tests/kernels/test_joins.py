@@ -71,15 +71,15 @@ def test_sums_products_and_merges_of_posteriors(rng, seed):
 def best_score(a, b, pairs):
     """Of all ways through these pairs of columns, with gaps of any length."""
 
-    def gap(profile, place, length):
-        inner = 0 < place < len(profile.letters)
-        return profile.opening[place] + length * profile.extension[place] if inner else 0
+    def gap(own, place, other, start, end):
+        opening = own.opening[place] + other.opening[[start, end]].mean()
+        return opening + (end - start) * own.extension[place] if 0 < place < len(own.letters) else 0
 
     scores = a.letters @ b.letters.T
     best = np.zeros(np.add(scores.shape, 1))
     for i, j in list(np.ndindex(best.shape))[1:]:
-        ways = [best[k, j] - gap(b, j, i - k) for k in range(i)]
-        ways += [best[i, k] - gap(a, i, j - k) for k in range(j)]
+        ways = [best[k, j] - gap(b, j, a, k, i) for k in range(i)]
+        ways += [best[i, k] - gap(a, i, b, k, j) for k in range(j)]
         ways += [best[i - 1, j - 1] + scores[i - 1, j - 1]] if (i - 1, j - 1) in pairs else []
         best[i, j] = max(ways)
     return best[-1, -1]

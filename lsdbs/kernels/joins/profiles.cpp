@@ -12,12 +12,6 @@ enum Trace : uint8_t { kDown = 1, kAcross = 2, kDownGoesOn = 4, kAcrossGoesOn = 
 
 constexpr float kImpossible = -std::numeric_limits<float>::infinity();
 
-std::vector<float> without_ends(const float* costs, int width) {
-  std::vector<float> inner(costs, costs + width + 1);
-  inner.front() = inner.back() = 0;
-  return inner;
-}
-
 // Gotoh's recurrence. Only the gaps across a row need its cells in turn; the rest vectorises.
 std::vector<uint8_t> fill(const Profile& a, const Profile& b, int letters) {
   const int n = b.width;
@@ -25,9 +19,6 @@ std::vector<uint8_t> fill(const Profile& a, const Profile& b, int letters) {
   for (int j = 0; j < n; ++j) {
     for (int k = 0; k < letters; ++k) by_letter[size_t(k) * n + j] = b.letters[j * letters + k];
   }
-  const auto a_opening = without_ends(a.opening, a.width), b_opening = without_ends(b.opening, n);
-  const auto a_extension = without_ends(a.extension, a.width);
-  const auto b_extension = without_ends(b.extension, n);
 
   std::vector<uint8_t> traces(size_t(a.width) * n);
   std::vector<float> h(n + 1), down(n, kImpossible), paired(n);
@@ -39,20 +30,27 @@ std::vector<uint8_t> fill(const Profile& a, const Profile& b, int letters) {
       if (share == 0) continue;
       for (int j = 0; j < n; ++j) paired[j] += share * scores[j];
     }
-    for (int j = 0; j < n; ++j) {
-      const float opened = h[j + 1] - b_opening[j + 1];
-      const float gap = std::max(down[j], opened) - b_extension[j + 1];
-      trace[j] = (down[j] > opened) * kDownGoesOn | (gap > paired[j]) * kDown;
-      down[j] = gap, paired[j] = std::max(paired[j], gap);
-    }
-    const float opening = a_opening[i + 1], extension = a_extension[i + 1];
+
+    const auto go_down = [&](int j, float opening, float extension, float closing) {
+      const float opened = h[j + 1] - opening, going = std::max(down[j], opened) - extension;
+      trace[j] = (down[j] > opened) * kDownGoesOn | (going - closing > paired[j]) * kDown;
+      down[j] = going, paired[j] = std::max(paired[j], going - closing);
+    };
+    const float above = a.opening[i] / 2, below = a.opening[i + 1] / 2;
+    for (int j = 0; j + 1 < n; ++j) go_down(j, b.opening[j + 1] + above, b.extension[j + 1], below);
+    go_down(n - 1, 0, 0, 0);
+
+    const float charged = i + 1 < a.width;
+    const float opening = charged * a.opening[i + 1], extension = charged * a.extension[i + 1];
     float across = kImpossible, left = 0;
     for (int j = 0; j < n; ++j) {
-      const bool goes_on = across > left - opening;
-      across = std::max(across, left - opening) - extension;
+      const float opened = left - (opening + charged / 2 * b.opening[j]);
+      const bool goes_on = across > opened;
+      across = std::max(across, opened) - extension;
       left = paired[j];  // a gap is never better opened from one in its own direction
-      trace[j] |= goes_on * kAcrossGoesOn | (across > left) * kAcross;
-      h[j + 1] = std::max(left, across);
+      const float closed = across - charged / 2 * b.opening[j + 1];
+      trace[j] |= goes_on * kAcrossGoesOn | (closed > left) * kAcross;
+      h[j + 1] = std::max(left, closed);
     }
   }
   return traces;

@@ -8,13 +8,14 @@ namespace lsdbs {
 // A pair of columns scores the dot product of their letters' values.
 struct Profile {
   const float* letters;  // [column][letter]
-  // Of a gap before each column, and after the last. A gap of k costs opening + k * extension.
+  // For the place before each column, and after the last. A gap of k there costs opening +
+  // k * extension, and the mean of the other profile's openings at the gap's two ends.
   const float *opening, *extension;
   int width;
 };
 
 // Writes the column of b that each column of a is paired with, or -1. It takes a byte for each
-// cell.
+// cell, and is quickest if most of a's values are 0.
 void align_profiles(const Profile& a, const Profile& b, int letters, int32_t* partners);
 
 }  // namespace lsdbs
