@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import data, endurance, peers, projection, scaling, sieve, timing
+from benchmarks import alignment, data, endurance, peers, projection, scaling, sieve, timing
 
 SUITES = {
     "peers": peers.compare,
@@ -17,20 +17,34 @@ SUITES = {
     "large": endurance.large,
     "projection": projection.project,
 }
+FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
+NAMES = [*SUITES, *FAMILY_SUITES]
 
 
-@click.command(epilog=f"Suites: {' '.join(SUITES)}")
+@click.command(epilog=f"Suites: {' '.join(NAMES)}")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)), metavar="[SUITE]...")
+@click.argument("suites", nargs=-1, type=click.Choice(NAMES), metavar="[SUITE]...")
 @click.option("--repeats", default=3, help="Runs of each command, of which the fastest counts.")
-def main(folder: Path, suites: tuple[str, ...], repeats: int) -> None:
+@click.option(
+    "--families",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A folder with in/ and ref/, as in balifam, for the suites distances and accuracy.",
+)
+def main(folder: Path, suites: tuple[str, ...], repeats: int, families: tuple[Path, ...]) -> None:
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
+    if not families and FAMILY_SUITES.keys() & suites:
+        raise click.UsageError("distances and accuracy need --families")
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    data.prepare()
-    for name in suites or SUITES:
+    stopwatch = timing.Stopwatch(repeats)
+    for name in suites or (NAMES if families else SUITES):
         print(f"\n## {name}", flush=True)
-        SUITES[name](timing.Stopwatch(repeats))
+        if name in FAMILY_SUITES:
+            FAMILY_SUITES[name](stopwatch, families)
+        else:
+            data.prepare()
+            SUITES[name](stopwatch)
 
 
 main(prog_name="scripts/benchmark")

@@ -42,7 +42,7 @@ class ForwardBackward {
   static_assert(kLongGap + 1 == kFrontSize && kCapped + 1 == kStoreSize);
 
  public:
-  LSDBS_INLINE ForwardBackward(L& lanes, const Transitions& transitions, Rows rows, Shape shape,
+  LSDBS_INLINE ForwardBackward(L& lanes, const Transitions& transitions, Letters rows, Shape shape,
                                Floats* scratch)
       : lanes_(lanes),
         transitions_(transitions),
@@ -98,7 +98,7 @@ class ForwardBackward {
   template <bool backward>
   LSDBS_INLINE void sweep(int j, Array front, Floats total) {
     const Transitions t = transitions_;
-    const Rows rows = rows_;
+    const Letters rows = rows_;
     const Ints lengths = lanes_.lengths();
     const Array store = front + kFrontSize * rows.count;
     const Array kept = matches_ + int64_t{j % shape_.slab_columns} * rows.count;
@@ -189,7 +189,7 @@ class ForwardBackward {
 
   L& lanes_;
   const Transitions transitions_;
-  const Rows rows_;
+  const Letters rows_;
   const Shape shape_;
   const int front_size_;
   const Array scales_, matches_, behind_, fronts_;

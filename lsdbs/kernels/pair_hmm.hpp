@@ -23,8 +23,16 @@ struct Transitions {
   float loose_end;  // of starting or ending anywhere but at the caps
 };
 
-// The sequence that runs down the rows, with its caps.
-struct Rows {
+struct Model {
+  float odds[kLetters][kLetters];
+  Transitions transitions;
+};
+
+// A sequence with its caps. The last of those pads it to any length.
+struct Letters {
+  LSDBS_INLINE int code(int i) const { return codes[i < count ? i : count - 1]; }
+  LSDBS_INLINE float openness_at(int i) const { return openness[i < count ? i : count]; }
+
   const uint8_t* codes;
   const float* openness;  // what a gap before each letter is multiplied by, and one more
   int count;

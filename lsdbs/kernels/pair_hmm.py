@@ -17,7 +17,7 @@ CERTAIN = 65_535  # a probability of 1
 class Capped(NamedTuple):
     """A model, and sequences with an END at each end, which stands for the end in an alignment."""
 
-    model: NDArray[np.float32]  # as PairModel in cpu/posteriors.hpp
+    model: NDArray[np.float32]  # as Model in pair_hmm.hpp
     codes: NDArray[np.uint8]
     offsets: NDArray[np.int64]
     openness: NDArray[np.float32]  # for each code

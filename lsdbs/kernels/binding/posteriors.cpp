@@ -10,8 +10,8 @@
 namespace lsdbs {
 namespace {
 
-PairModel model_of(const Floats& numbers) {
-  PairModel model;
+hmm::Model model_of(const Floats& numbers) {
+  hmm::Model model;
   require(numbers.nbytes() == sizeof model, "not a model");
   std::memcpy(&model, numbers.data(), sizeof model);
   return model;

@@ -25,16 +25,8 @@ void transpose(const Sequence* subjects, int count, int columns, T* batch) {
         std::memcpy(row, subjects[k].codes + j, left);
       }
     }
-    // Interleaving the tile's halves log2(lanes) times transposes it, in a loop that vectorises.
-    int from = 0;
-    LSDBS_UNROLL
-    for (int done = 1; done < lanes; done *= 2, from ^= 1) {
-      for (int i = 0; i < size / 2; ++i) {
-        tiles[from ^ 1][2 * i] = tiles[from][i];
-        tiles[from ^ 1][2 * i + 1] = tiles[from][size / 2 + i];
-      }
-    }
-    for (int i = 0; i < size; ++i) batch[i] = Lanes<T>::place_code(tiles[from][i]);
+    const uint8_t* codes = transposed<lanes>(tiles);
+    for (int i = 0; i < size; ++i) batch[i] = Lanes<T>::place_code(codes[i]);
   }
 }
 

@@ -82,11 +82,9 @@ struct Kernels {
 // One sequence down the rows, against a sequence in each lane. Arrays of vectors are given as
 // floats.
 struct PosteriorPass {
-  const hmm::Transitions* transitions;
-  hmm::Rows rows;
-  const int32_t* lengths;  // a vector
-  const float* odds;       // [column][the row's letter, up to kEnd]
-  const float* openness;   // [column], and one more
+  const hmm::Model* model;
+  hmm::Letters rows;
+  const hmm::Letters* columns;  // for each lane
   hmm::Shape shape;
   float* scratch;
   hmm::Match** ends;  // for each lane, where its next match goes

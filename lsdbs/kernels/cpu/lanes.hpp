@@ -67,4 +67,19 @@ struct Lanes {
   static LSDBS_INLINE bool reaches(Word x, Word score) { return any(Bytes(x >= score)); }
 };
 
+// The first tile has a row for each lane. Interleaving its halves log2(lanes) times transposes it,
+// in a loop that vectorises. The result is one of the two tiles.
+template <int lanes, class T, int size>
+LSDBS_INLINE const T* transposed(T (&tiles)[2][size]) {
+  int from = 0;
+  LSDBS_UNROLL
+  for (int done = 1; done < lanes; done *= 2, from ^= 1) {
+    for (int i = 0; i < size / 2; ++i) {
+      tiles[from ^ 1][2 * i] = tiles[from][i];
+      tiles[from ^ 1][2 * i + 1] = tiles[from][size / 2 + i];
+    }
+  }
+  return tiles[from];
+}
+
 }  // namespace lsdbs::LSDBS_ISA

@@ -1,6 +1,8 @@
 // The lanes on which a CPU runs the pair HMM.
 #pragma once
 
+#include <cstring>
+
 #include "../forward_backward.hpp"
 #include "lanes.hpp"
 
@@ -22,19 +24,39 @@ struct PassLanes : Numbers {
   using typename Numbers::Ints;
   static constexpr int count = sizeof(Floats) / sizeof(float), stride = 1;
 
-  LSDBS_INLINE Ints lengths() const { return *reinterpret_cast<const Ints*>(pass.lengths); }
+  explicit PassLanes(const PosteriorPass& pass) : pass(pass) {
+    column_counts = each<Ints, int32_t>([](const hmm::Letters& own) { return own.count; });
+  }
 
-  LSDBS_INLINE const Floats* odds(int column) const {
-    return reinterpret_cast<const Floats*>(pass.odds) + column * hmm::kLetters;
+  LSDBS_INLINE Ints lengths() const { return column_counts; }
+
+  __attribute__((noinline)) const Floats* odds(int column) {
+    auto& tiles = strip_odds[column % hmm::kStrip];
+    for (int k = 0; k < count; ++k) {
+      const auto& row = pass.model->odds[pass.columns[k].code(column)];
+      std::memcpy(tiles[0] + k * hmm::kLetters, row, sizeof row);
+    }
+    return reinterpret_cast<const Floats*>(transposed<count>(tiles));
   }
 
   LSDBS_INLINE Floats openness(int column) const {
-    return reinterpret_cast<const Floats*>(pass.openness)[column];
+    return each<Floats, float>([&](const hmm::Letters& own) { return own.openness_at(column); });
   }
 
   LSDBS_INLINE void emit(int k, hmm::Match match) { *pass.ends[k]++ = match; }
 
+  template <class Word, class T, class Get>
+  LSDBS_INLINE Word each(Get get) const {
+    T values[count];
+    for (int k = 0; k < count; ++k) values[k] = get(pass.columns[k]);
+    Word word;
+    std::memcpy(&word, values, sizeof word);
+    return word;
+  }
+
   const PosteriorPass pass;
+  Ints column_counts;
+  alignas(Floats) float strip_odds[hmm::kStrip][2][count * hmm::kLetters];
 };
 
 using FloatLanes = PassLanes<Vector>;
@@ -42,9 +64,9 @@ using LoneLane = PassLanes<hmm::Scalar>;
 
 template <class L>
 void sweep_posteriors(const PosteriorPass& pass) {
-  L lanes{{}, pass};
+  L lanes(pass);
   auto* scratch = reinterpret_cast<typename L::Floats*>(pass.scratch);
-  hmm::ForwardBackward<L>(lanes, *pass.transitions, pass.rows, pass.shape, scratch).run();
+  hmm::ForwardBackward<L>(lanes, pass.model->transitions, pass.rows, pass.shape, scratch).run();
 }
 
 }  // namespace lsdbs::LSDBS_ISA

@@ -40,9 +40,19 @@ bool Posteriors::worth_a_vector(int64_t rows, const int64_t* columns, int count)
   int64_t residues = 0;
   for (int k = 0; k < count; ++k) residues += sequences_[columns[k]].length;
   const int height = sequences_[rows].length, width = longest(columns, count);
-  const int64_t room = room_ / isa_.posteriors.lanes;
+  const int lanes = isa_.posteriors.lanes;
   return residues >= tuning::kPosteriorVectorCost * width &&
-         scratch_size(height, shape_for(height, width, room)) <= room;
+         scratch_size(height, shape(height, width, lanes)) * lanes <= room_;
+}
+
+hmm::Shape Posteriors::shape(int rows, int columns, int lanes) const {
+  const int64_t cached = tuning::kWholeMatrixBytes / sizeof(float);
+  return shape_for(rows, columns, std::min(room_, cached) / lanes);
+}
+
+hmm::Letters Posteriors::letters(int64_t sequence) const {
+  const auto [codes, length] = sequences_[sequence];
+  return {codes, openness_ + sequences_.offsets[sequence], length};
 }
 
 int Posteriors::longest(const int64_t* columns, int count) const {
@@ -54,40 +64,17 @@ int Posteriors::longest(const int64_t* columns, int count) const {
 void Posteriors::run(const PosteriorKernel& kernel, int64_t rows, const int64_t* columns, int count,
                      int64_t* counts, std::vector<hmm::Match>& matches) {
   const int lanes = kernel.lanes;
-  const Sequence down = sequences_[rows];
-  const hmm::Shape shape = shape_for(down.length, longest(columns, count), room_ / lanes);
-  float* const odds = odds_.reserve(size_t(shape.columns) * hmm::kLetters * lanes);
-  float* const openness = column_openness_.reserve((shape.columns + 1) * lanes);
-  alignas(kMostLanes) int32_t lengths[kMostLanes];
-  Sequence across[kMostLanes];
-  const float* across_openness[kMostLanes];
-  for (int k = 0; k < lanes; ++k) {
-    const int64_t sequence = columns[std::min(k, count - 1)];  // spare lanes repeat the last
-    across[k] = sequences_[sequence], lengths[k] = across[k].length;
-    across_openness[k] = openness_ + sequences_.offsets[sequence];
-  }
-  for (int j = 0; j <= shape.columns; ++j) {
-    for (int k = 0; k < lanes; ++k) {
-      const int place = std::min(j, lengths[k] - 1);  // the last cap pads
-      openness[j * lanes + k] = across_openness[k][std::min(j, lengths[k])];
-      if (j == shape.columns) continue;
-      const float* from = model_.odds[across[k].codes[place]];
-      float* to = odds + size_t(j) * hmm::kLetters * lanes + k;
-      for (int letter = 0; letter < hmm::kLetters; ++letter) to[letter * lanes] = from[letter];
-    }
-  }
-
+  const hmm::Letters down = letters(rows);
+  const hmm::Shape shape = this->shape(down.count, longest(columns, count), lanes);
   const size_t most = size_t(shape.columns) * hmm::kMostMatches;
   hmm::Match *const found = found_.reserve(most * lanes), *ends[kMostLanes];
-  for (int k = 0; k < lanes; ++k) ends[k] = found + k * most;
-  kernel.run({&model_.transitions,
-              {down.codes, openness_ + sequences_.offsets[rows], down.length},
-              lengths,
-              odds,
-              openness,
-              shape,
-              scratch_.reserve(scratch_size(down.length, shape) * lanes),
-              ends});
+  hmm::Letters across[kMostLanes];
+  for (int k = 0; k < lanes; ++k) {
+    across[k] = letters(columns[std::min(k, count - 1)]);  // spare lanes repeat the last
+    ends[k] = found + k * most;
+  }
+  float* const scratch = scratch_.reserve(scratch_size(down.count, shape) * lanes);
+  kernel.run({&model_, down, across, shape, scratch, ends});
   for (int k = 0; k < count; ++k) {
     counts[k] = ends[k] - (found + k * most);
     matches.insert(matches.end(), found + k * most, ends[k]);

@@ -1,4 +1,4 @@
-// Drives the pair HMM's kernels: batches, their tables and their scratch memory.
+// Drives the pair HMM's kernels: batches, and their scratch memory.
 #pragma once
 
 #include <vector>
@@ -7,11 +7,6 @@
 #include "problem.hpp"
 
 namespace lsdbs {
-
-struct PairModel {
-  float odds[hmm::kLetters][hmm::kLetters];
-  hmm::Transitions transitions;
-};
 
 // The floats of scratch that a lane needs.
 int64_t scratch_size(int rows, hmm::Shape shape);
@@ -22,7 +17,7 @@ hmm::Shape shape_for(int rows, int columns, int64_t room);
 // One thread's. The sequences have their caps, and `openness` has a value for each of their codes.
 class Posteriors {
  public:
-  Posteriors(const InstructionSet& isa, const PairModel& model, Sequences sequences,
+  Posteriors(const InstructionSet& isa, const hmm::Model& model, Sequences sequences,
              const float* openness, int64_t room_bytes, const bool* halted)
       : isa_(isa),
         model_(model),
@@ -38,17 +33,19 @@ class Posteriors {
 
  private:
   bool worth_a_vector(int64_t rows, const int64_t* columns, int count) const;
+  hmm::Shape shape(int rows, int columns, int lanes) const;
+  hmm::Letters letters(int64_t sequence) const;
   int longest(const int64_t* columns, int count) const;
   void run(const PosteriorKernel& kernel, int64_t rows, const int64_t* columns, int count,
            int64_t* counts, std::vector<hmm::Match>& matches);
 
   const InstructionSet& isa_;
-  const PairModel model_;
+  const hmm::Model model_;
   const Sequences sequences_;
   const float* const openness_;
   const int64_t room_;
   const bool* const halted_;
-  Buffer<float> odds_, column_openness_, scratch_;
+  Buffer<float> scratch_;
   Buffer<hmm::Match> found_;
 };
 

@@ -40,6 +40,9 @@ inline constexpr int kCheckpoints = 64;
 // Packed scores start in 32 bits if more of a sample than this overflows 16.
 inline constexpr double kMostOverflows = 0.25;
 
+// A larger forward matrix would leave a core's share of the cache, and is sooner computed twice.
+inline constexpr int kWholeMatrixBytes = 4 << 20;
+
 // A vector of posteriors takes as long as this many single ones.
 inline constexpr int kPosteriorVectorCost = 2;
 

@@ -12,13 +12,9 @@ struct Shared {
   float odds[hmm::kLetters * hmm::kLetters];
 };
 
-struct Model : Shared {
-  hmm::Transitions transitions;
-};
-
 // gpu/structs.py has the same layout.
 struct Launch {
-  const Model* model;
+  const hmm::Model* model;
   const uint8_t* codes;  // the sequences, with their caps, each followed by one more code
   const int64_t* offsets;
   const float* openness;          // for each code
@@ -40,28 +36,27 @@ struct Thread : hmm::Scalar {
   LSDBS_INLINE int lengths() const { return sequence.count; }
 
   LSDBS_INLINE const float* odds(int column) const {
-    const int place = column < sequence.count ? column : sequence.count - 1;  // the last cap pads
-    return shared->odds + sequence.codes[place] * hmm::kLetters;
+    return shared->odds + sequence.code(column) * hmm::kLetters;
   }
 
   LSDBS_INLINE float openness(int column) const {
-    return sequence.openness[column < sequence.count ? column : sequence.count];
+    return sequence.openness_at(column);
   }
 
   LSDBS_INLINE void emit(int, hmm::Match match) { *end++ = match; }
 
-  hmm::Rows sequence;
+  hmm::Letters sequence;
   hmm::Match* end;
 };
 
-LSDBS_INLINE hmm::Rows sequence(const Launch& launch, int64_t k) {
+LSDBS_INLINE hmm::Letters sequence(const Launch& launch, int64_t k) {
   const int64_t start = launch.offsets[k];
   return {launch.codes + start, launch.openness + start, int(launch.offsets[k + 1] - start - 1)};
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads) posteriors(const Launch launch) {
   for (int i = threadIdx.x; i < hmm::kLetters * hmm::kLetters; i += blockDim.x) {
-    shared->odds[i] = launch.model->odds[i];
+    shared->odds[i] = launch.model->odds[i / hmm::kLetters][i % hmm::kLetters];
   }
   __syncthreads();
   const int64_t me = int64_t{blockIdx.x} * blockDim.x + threadIdx.x, lane = me % kLanes;
@@ -73,7 +68,7 @@ extern "C" __global__ void __launch_bounds__(kThreads) posteriors(const Launch l
     const int width = launch.widths[pair / kLanes];
     const hmm::Shape shape{width, width < launch.slab_columns ? width : int(launch.slab_columns)};
     Thread thread{{}, sequence(launch, launch.columns[pair]), found};
-    const hmm::Rows rows = sequence(launch, launch.rows[pair]);
+    const hmm::Letters rows = sequence(launch, launch.rows[pair]);
     hmm::ForwardBackward<Thread>(thread, launch.model->transitions, rows, shape, scratch).run();
 
     const int64_t count = thread.end - found;
