@@ -20,19 +20,24 @@ def protein(rng, length, letters=AMINO_ACIDS):
     return "".join(rng.choices(letters, k=length))
 
 
-def mutated(rng, sequence, rate=0.2, letters=AMINO_ACIDS):
-    """A relative of the sequence, with substitutions, insertions and deletions."""
+def evolved(rng, sequence, rate=0.2, letters=AMINO_ACIDS):
+    """A relative's letters, each with the place that it comes from, or None if it is inserted."""
     out, i = [], 0
     while i < len(sequence):
         roll = rng.random() / rate
         if roll < 0.1:
             i += rng.randint(1, 6)
         elif roll < 0.2:
-            out.append(protein(rng, rng.randint(1, 6), letters))
+            out += [(letter, None) for letter in protein(rng, rng.randint(1, 6), letters)]
         else:
-            out.append(rng.choice(letters) if roll < 1 else sequence[i])
+            out.append((rng.choice(letters) if roll < 1 else sequence[i], i))
             i += 1
-    return "".join(out) or sequence
+    return out
+
+
+def mutated(rng, sequence, rate=0.2, letters=AMINO_ACIDS):
+    """A relative of the sequence, with substitutions, insertions and deletions."""
+    return "".join(letter for letter, _ in evolved(rng, sequence, rate, letters)) or sequence
 
 
 def random_scoring(rng):

@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from Bio.SeqIO.FastaIO import SimpleFastaParser
 
 ROOT = Path(__file__).parent.parent
 QUERIES, PROTEINS = ROOT / "examples/queries.fasta", ROOT / "examples/proteins.fasta"
+FAMILY, STORED = ROOT / "examples/family.fasta", ROOT / "tests/stored"
 LSDBS = [sys.executable, "-m", "lsdbs"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 
@@ -45,6 +47,12 @@ def refusal(*words, status=1, **options):
     (line,) = done.stderr.splitlines()
     assert done.stdout == "" and line.startswith("lsdbs: error: ")
     return line
+
+
+def read_fasta(path):
+    """Headers, and residues as they are written."""
+    with Path(path).open() as file:
+        return dict(SimpleFastaParser(file))
 
 
 def write_fasta(path, sequences):

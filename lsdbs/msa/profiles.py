@@ -25,7 +25,7 @@ _HYDROPHILIC, _FIRST, _LAST = range(END, END + 3)
 _WHOLE_WEIGHT = 1 << 24
 _SERIES = ((0.8, "BLOSUM80"), (0.3, "BLOSUM62"), (0.0, "BLOSUM45"))  # from this identity up
 _OPENING, _OPENING_SCALE, _EXTENSION = 10.0, 0.22, 0.05
-_DNA_OPENING, _DNA_EXTENSION = 8.0, 2.0
+_DNA_OPENING, _DNA_EXTENSION = 4.0, 0.5
 _HYDROPHILIC_LETTERS, _HYDROPHILIC_RUN = "DEGKNQPRS", 5
 _NEAR = 4  # columns, within which a gap makes another dearer
 

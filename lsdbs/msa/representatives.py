@@ -17,6 +17,7 @@ from lsdbs.scoring.scheme import Scoring
 FEWEST, MOST = 64, 400
 GUIDES = 16  # of each sequence
 _ROUNDS = 8
+_GIANT = 10  # times as long as a sequence, and as the median; that guide would take all the time
 
 
 class Chosen(NamedTuple):
@@ -41,7 +42,9 @@ def choose_representatives(
     So each subfamily gets some, but strays, which would guide no others, do not get them all.
     """
     count = len(sequences)
-    everyone = np.argsort(-sequences.lengths(), kind="stable")
+    lengths = sequences.lengths()
+    everyone = np.argsort(-lengths, kind="stable")
+    longest_guides = _GIANT * np.maximum(lengths, np.median(lengths[candidates]))
     own_scores = np.add.reduceat(
         scoring.matrix.scores.diagonal()[sequences.codes], sequences.offsets[:-1], dtype=np.int64
     ).clip(1)[candidates]
@@ -59,6 +62,7 @@ def choose_representatives(
         part = stage(progress, number / rounds, (number + 1) / rounds)
         scores = compare(master, rows, part).T[np.argsort(everyone)].astype(np.int64)
         likeness = np.maximum(likeness, (scores[candidates].max(axis=1) / own_scores).clip(0, 1))
+        scores[lengths[candidates[picked]] > longest_guides[:, None]] = 0
         nearest = np.sort(np.hstack([nearest, scores * count + candidates[picked]]))[:, -GUIDES:]
     return Chosen(candidates[chosen], np.sort(nearest % count))
 

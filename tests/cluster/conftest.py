@@ -26,6 +26,15 @@ def wanted(workload):
     return run(*workload, "--threads", 1, "--no-sieve", env={"LSDBS_SIMD": "plain"}).stdout
 
 
+@pytest.fixture(scope="session")
+def family(tmp_path_factory):
+    """More relatives than the fast method aligns directly, some with long insertions."""
+    rng = random.Random(2)
+    root, loop = protein(rng, 50), protein(rng, 20)
+    members = [mutated(rng, root[:25] + loop * (k % 9 == 0) + root[25:], 0.4) for k in range(90)]
+    return write_fasta(tmp_path_factory.mktemp("family") / "family.fa", members)
+
+
 @pytest.fixture
 def open_mpi(monkeypatch):
     """The words that launch Open MPI's ranks, up to their number."""

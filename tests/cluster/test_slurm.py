@@ -96,6 +96,14 @@ def test_bad_input_fails_the_job(slurm, workload):
     assert Path(f"{job}.log").read_text().count("none.fa: cannot be read") == 1
 
 
+@pytest.mark.parametrize("command", ["distance", "msa"])
+def test_families(slurm, family, command):
+    job = slurm.submit(command, family, "-o", "out.h5", options=["--nodes=2"])
+    assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
+    assert run("export", "out.h5").stdout == run(command, family).stdout
+    assert hosts("out.h5") == [(0, "node1"), (0, "node2")]
+
+
 def test_gpu_nodes(slurm, workload, wanted, emulator_environment):
     env = emulator_environment | {"EMULATED_GPUS": "[{}]"}
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"

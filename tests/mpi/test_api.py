@@ -1,7 +1,7 @@
 """The Python API, called by every rank. scripts/test runs this folder under mpiexec."""
 
 import pytest
-from tools import PROTEINS, QUERIES
+from tools import FAMILY, PROTEINS, QUERIES
 
 import lsdbs
 from lsdbs.search.scan import ScanJob
@@ -20,6 +20,11 @@ def test_every_rank_gets_the_result(world):
     results = lsdbs.search(QUERIES, PROTEINS, top=1)
     assert results["sacc"] == ["O22042", "Q2YKX3", "Q9NJU9"]
     assert f"on {world.size} ranks" in str(results)
+
+
+def test_every_rank_gets_the_distances_and_the_alignment(world):
+    own = lsdbs.distance(FAMILY).condensed().tolist(), lsdbs.msa(FAMILY).rows()
+    assert own == world.bcast(own) and len(own[0]) == len(own[1]) * (len(own[1]) - 1) // 2 > 0
 
 
 def test_every_rank_can_read_what_one_wrote(world, tmp_path):

@@ -1,12 +1,19 @@
 // Runs the kernels without Python, for builds that it cannot load: sanitized or cross-compiled.
-// It reads problems as whole numbers, and prints the hits that one instruction set finds.
+// It reads cases, each a kind and its numbers, and prints what one instruction set makes of them.
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <iostream>
+#include <map>
+#include <numeric>
 
 #include "dispatch.hpp"
 #include "evalue.hpp"
+#include "evidence.hpp"
+#include "neighbours.hpp"
+#include "packed_scores.hpp"
+#include "posteriors.hpp"
+#include "profiles.hpp"
 #include "scanner.hpp"
 #include "tracer.hpp"
 
@@ -14,42 +21,133 @@ using namespace lsdbs;
 
 template <class T>
 std::vector<T> read_array() {
-  int64_t number = 0;
+  double number = 0;
   std::cin >> number;
   std::vector<T> array(number);
   for (T& item : array) std::cin >> number, item = number;
   return array;
 }
 
-struct Side {
+struct Packed {
   std::vector<uint8_t> codes = read_array<uint8_t>();
   std::vector<int64_t> offsets = read_array<int64_t>();
 
   Sequences view() const { return {codes.data(), offsets.data(), int64_t(offsets.size()) - 1}; }
 };
 
-void solve(const InstructionSet& isa, const Significance& significance, int floor) {
+const bool kNotHalted = false;
+
+Scoring read_scoring() {
   Scoring scoring;
-  std::cin >> scoring.gap_open >> scoring.gap_extend;
+  std::cin >> scoring.gap_open >> scoring.gap_extend >> scoring.scale;
   std::memcpy(scoring.matrix, read_array<int8_t>().data(), sizeof scoring.matrix);
-  const Side queries, subjects;
-  const bool halted = false;
-  const Problem problem(isa, scoring, queries.view(), subjects.view(), &halted);
+  return scoring;
+}
+
+void search(const InstructionSet& isa) {
+  int floor;
+  Significance s;
+  std::cin >> floor >> s.lambda >> s.k >> s.a >> s.b >> s.alpha >> s.beta >> s.sigma >> s.tau >>
+      s.database_residues;
+  const Scoring scoring = read_scoring();
+  const Packed queries, subjects;
+  const Problem problem(isa, scoring, queries.view(), subjects.view(), &kNotHalted);
 
   const std::vector<int32_t> floors(problem.queries.count, floor);
   const std::vector<uint8_t> classes(problem.subjects.count);
   Tracer tracer(problem);
   Scanner scanner(problem, true);
-  for (auto [s, q, score] :
+  for (auto [subject, query, score] :
        scanner.scan({floors.data(), 1, classes.data(), 0, subjects.view().count})) {
     std::string query_row, subject_row;
-    const Alignment alignment = tracer.trace(q, s, score, query_row, subject_row);
+    const Alignment alignment = tracer.trace(query, subject, score, query_row, subject_row);
     const double evalue =
-        significance.evalue(score, problem.queries[q].length, problem.subjects[s].length);
-    std::printf("%d %d %d %.17g %d %d %s %s\n", int(s), q, score, evalue, alignment.query_start,
-                alignment.subject_start, query_row.c_str(), subject_row.c_str());
+        s.evalue(score, problem.queries[query].length, problem.subjects[subject].length);
+    std::printf("%d %d %d %.17g %d %d %s %s\n", int(subject), query, score, evalue,
+                alignment.query_start, alignment.subject_start, query_row.c_str(),
+                subject_row.c_str());
   }
-  std::puts("end");
+}
+
+void packed(const InstructionSet& isa) {
+  const Scoring scoring = read_scoring();
+  const Packed queries, subjects;
+  const Problem problem(isa, scoring, queries.view(), subjects.view(), &kNotHalted);
+  const int64_t count = problem.queries.count;
+  const std::vector<int64_t> starts(count), stops(count, problem.subjects.count);
+  std::vector<int64_t> scores(count * problem.subjects.count);
+  packed_scores(problem, starts.data(), stops.data(), scores.data());
+  for (size_t k = 0; k < scores.size(); ++k) std::cout << k << ' ' << scores[k] << '\n';
+}
+
+void print_partners(const std::vector<int32_t>& partners) {
+  for (const int32_t partner : partners) std::cout << partner << ' ';
+  std::cout << '\n';
+}
+
+// The first sequence against each other one, and then a path from the second to the third, by way
+// of the first.
+void posteriors(const InstructionSet& isa) {
+  int64_t room;
+  std::cin >> room;
+  hmm::Model model;
+  std::memcpy(&model, read_array<float>().data(), sizeof model);
+  const Packed side;
+  const auto openness = read_array<float>();
+  const int64_t count = side.view().count;
+  std::vector<int64_t> rows(count - 1), columns(count - 1), counts(count - 1), lengths(count);
+  std::iota(columns.begin(), columns.end(), 1);
+  std::vector<hmm::Match> matches;
+  Posteriors(isa, model, side.view(), openness.data(), room, &kNotHalted)
+      .compute(rows.data(), columns.data(), count - 1, counts.data(), matches);
+
+  for (int64_t k = 0; k < count; ++k) lengths[k] = side.view()[k].length - 2;
+  Evidence evidence(lengths.data());
+  const hmm::Match* match = matches.data();
+  for (const int64_t k : columns) {
+    evidence.add(0, k, match, counts[k - 1]);
+    for (const hmm::Match* end = match + counts[k - 1]; match < end; ++match) {
+      std::printf("%d %d %d %d\n", int(k), match->row, match->column, match->probability);
+    }
+  }
+
+  std::vector<int32_t> places(side.codes.size()), partners(lengths[1]);
+  std::iota(places.begin(), places.end(), 0);
+  const std::vector<int64_t> starts(count);
+  const float weight = 1;
+  const auto with_first = [&](int64_t k) {
+    const auto alone = [&](const int64_t& member) {
+      return Side{&member, &weight, 1, places.data(), starts.data(), int(lengths[member])};
+    };
+    return evidence.sum(alone(0), alone(k)).finish();
+  };
+  const Sparse third = with_first(2);
+  const Sparse twice = merged(third, places.data(), third, places.data(), third.columns);
+  best_path(product(with_first(1), twice), partners.data());
+  print_partners(partners);
+}
+
+void profiles(const InstructionSet&) {
+  std::vector<float> arrays[6];
+  for (auto& array : arrays) array = read_array<float>();
+  const auto profile = [](const std::vector<float>* own) {
+    return Profile{own[0].data(), own[1].data(), own[2].data(), int(own[1].size()) - 1};
+  };
+  std::vector<int32_t> partners(profile(arrays).width);
+  const int letters = arrays[0].size() / partners.size();
+  align_profiles(profile(arrays), profile(arrays + 3), letters, partners.data());
+  print_partners(partners);
+}
+
+void neighbours(const InstructionSet&) {
+  int leaves;
+  std::cin >> leaves;
+  auto distances = read_array<double>();
+  NeighbourJoining joining(distances.data(), leaves);
+  for (int k = 1; k < leaves; ++k) {
+    const auto [nodes, lengths] = joining.next();
+    std::printf("%d %d %.17g %.17g\n", int(nodes[0]), int(nodes[1]), lengths[0], lengths[1]);
+  }
 }
 
 int main(int, char** arguments) {
@@ -57,8 +155,9 @@ int main(int, char** arguments) {
   const auto wanted = [&](const auto* isa) { return !std::strcmp(isa->name, arguments[1]); };
   const auto isa = std::find_if(sets.begin(), sets.end(), wanted);
   if (isa == sets.end()) return 1;
-  Significance s;
-  std::cin >> s.lambda >> s.k >> s.a >> s.b >> s.alpha >> s.beta >> s.sigma >> s.tau >>
-      s.database_residues;
-  for (int floor; std::cin >> floor;) solve(**isa, s, floor);
+  const std::map<std::string, void (*)(const InstructionSet&)> kinds{
+      {"search", search},     {"packed", packed},         {"posteriors", posteriors},
+      {"profiles", profiles}, {"neighbours", neighbours},
+  };
+  for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(**isa);
 }

@@ -1,67 +1,26 @@
-"""The kernels find the same hits under sanitizers, on emulated AVX-512 and on an emulated Arm."""
+"""The kernels give the same results under sanitizers, and on emulated AVX-512 and Arm."""
 
 import platform
-import random
 import shutil
 import subprocess
-from dataclasses import astuple
 from pathlib import Path
 
-import numpy as np
 import pytest
-from sequences import mutated, problem_of, protein, random_scoring, scan
+from cases import all_cases
 from tools import needs
 
-from lsdbs.kernels.problem import CANDIDATE
-from lsdbs.kernels.significance import Significance
-from lsdbs.kernels.simd import Cpu, Tracer, instruction_sets
-from lsdbs.scoring.scheme import load_scoring
+from lsdbs.kernels.simd import instruction_sets
 
 HERE = Path(__file__).parent
-BLOSUM62 = load_scoring()
-RESIDUES = 10**6
-
-
-def problems():
-    rng = random.Random(0)
-    for scoring in [BLOSUM62] * 3 + [random_scoring(rng) for _ in range(12)]:
-        queries = [protein(rng, rng.randint(1, 300)) for _ in range(2)]
-        subjects = [protein(rng, rng.randint(1, 100)) for _ in range(rng.choice([1, 70]))]
-        subjects += [mutated(rng, rng.choice(queries), rng.uniform(0.05, 0.9)) for _ in range(20)]
-        problem = problem_of(scoring, queries, subjects)
-        yield problem, max(int(np.quantile(scan(Cpu("plain"), problem), rng.random())), 1)
-    long = protein(rng, 4200)
-    yield problem_of(BLOSUM62, [long], [long[k : k + 40] for k in range(0, 4200, 32)]), 60
-    yield problem_of(BLOSUM62, ["W" * 2979], ["W" * 2979]), 1
-
-
-def numbers(problem, floor):
-    yield from (floor, problem.scoring.gap_open, problem.scoring.gap_extend)
-    sides = problem.queries, problem.subjects
-    for array in [problem.scoring.matrix.scores, *(a for s in sides for a in (s.codes, s.offsets))]:
-        yield from (array.size, *array.ravel().tolist())
-
-
-def hit_lines(problem, floor):
-    cpu, significance = Cpu.choose(), Significance(BLOSUM62.statistics, RESIDUES)
-    scores = scan(cpu, problem, floor)
-    for q, s in np.argwhere(scores):
-        pair = np.array([(s, q, scores[q, s])], CANDIDATE)
-        (found,), *rows = Tracer(cpu, problem).trace(pair)
-        lengths = problem.queries.lengths(pair["query"]), problem.subjects.lengths(pair["subject"])
-        (evalue,) = significance.evalues(pair["score"], *lengths)
-        start = f"{s} {q} {scores[q, s]} {evalue:.17g} {found['qstart']} {found['sstart']}"
-        yield f"{start} {b' '.join(rows).decode()}"
 
 
 @pytest.fixture(scope="module")
 def check():
-    cases = list(problems())
-    given = [*astuple(BLOSUM62.statistics), RESIDUES, *(n for c in cases for n in numbers(*c))]
-    wanted = [sorted(hit_lines(*case)) for case in cases]
+    cases = list(all_cases())
+    text = " ".join(str(word) for words, _ in cases for word in words)
+    wanted = [sorted(lines) for _, lines in cases]
 
     def check(*command):
-        text = " ".join(map(str, given))
         done = subprocess.run(command, input=text, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, "")
         assert [sorted(part.splitlines()) for part in done.stdout.split("end\n")[:-1]] == wanted

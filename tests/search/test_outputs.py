@@ -9,13 +9,12 @@ import h5py
 import numpy as np
 import pandas
 import pytest
-from tools import QUERIES, ROOT, refusal, run, write_fasta
+from tools import QUERIES, STORED, refusal, run, write_fasta
 
 import lsdbs
 from lsdbs.search.output.columns import COLUMNS
 
 EVERYTHING = " ".join(COLUMNS)
-STORED = ROOT / "tests/stored"
 
 
 @pytest.mark.parametrize("outfmt", [6, 7, 0, f"table {EVERYTHING}", "6 sacc score"])

@@ -39,9 +39,7 @@ struct Thread : hmm::Scalar {
     return shared->odds + sequence.code(column) * hmm::kLetters;
   }
 
-  LSDBS_INLINE float openness(int column) const {
-    return sequence.openness_at(column);
-  }
+  LSDBS_INLINE float openness(int column) const { return sequence.openness_at(column); }
 
   LSDBS_INLINE void emit(int, hmm::Match match) { *end++ = match; }
 

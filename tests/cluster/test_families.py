@@ -1,0 +1,60 @@
+"""Distances, trees and alignments are the same bytes whatever runs them, and after a kill."""
+
+import json
+import random
+from functools import cache
+from pathlib import Path
+
+import pytest
+from running import kill, running
+from sequences import mutated, protein
+from tools import refusal, run, write_fasta
+
+from lsdbs.kernels.simd import instruction_sets
+
+COMMANDS = ["distance", "msa --method accurate", "msa --method fast", "msa --method clustalw"]
+
+
+@cache
+def alone(*words):
+    return run(*words, "--threads", 1).stdout
+
+
+@pytest.fixture(params=COMMANDS)
+def words(request, family):
+    return *request.param.split(), family, "--tree", "/dev/stdout"
+
+
+@pytest.mark.parametrize(("ranks", "threads"), [(None, 5), (3, 1)])
+def test_ranks_and_threads(words, ranks, threads):
+    assert run(*words, "--threads", threads, ranks=ranks).stdout == alone(*words)
+
+
+def test_instruction_sets(words):
+    for name in instruction_sets()[1:]:
+        assert run(*words, env={"LSDBS_SIMD": name}).stdout == alone(*words), name
+
+
+def test_emulated_gpus(words, emulator_environment):
+    env = emulator_environment | {"EMULATED_GPUS": json.dumps([{}])}
+    done = run(*words, "--device", "gpu", env=env)
+    assert done.stdout == alone(*words) and "emulated sm_" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [("distance", 350), ("msa --method accurate", 90), ("msa --method fast", 200)],
+)
+def test_a_killed_run_resumes_on_other_ranks(command, count):
+    rng = random.Random(0)
+    root = protein(rng, 300)
+    fasta = write_fasta("in.fa", [mutated(rng, root, 0.5) for _ in range(count)])
+    words = *command.split(), fasta, "-o", "out"
+    with running(*words, "--checkpoint-every", 0.05, "--threads", 1) as process:
+        process.await_pieces("out", 4)
+        kill(process)
+    assert "set of sequences" in refusal(
+        *command.split(), write_fasta("x.fa", ["MKW"]), "-o", "out"
+    )
+    assert "after 1 restart" in run(*words, ranks=2).stderr
+    assert Path("out").read_text() == run(*words[:-2]).stdout
