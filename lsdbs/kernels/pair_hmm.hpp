@@ -1,5 +1,5 @@
 // What the pair HMM's kernels take and give. gpu/structs.py has the same layouts.
-// docs/algorithms.md describes the model, and forward_backward.hpp computes it.
+// docs/alignment-algorithms.md describes the model, and forward_backward.hpp computes it.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-"""The numbers of the pair HMM. docs/algorithms.md describes the model.
+"""The numbers of the pair HMM. docs/alignment-algorithms.md describes the model.
 
 Nothing here calls exp or pow, whose last bits differ from one C library to the next.
 """

@@ -1,4 +1,4 @@
-// Neighbour joining (Saitou and Nei 1987). docs/algorithms.md explains the bound.
+// Neighbour joining (Saitou and Nei 1987). docs/alignment-algorithms.md explains the bound.
 #pragma once
 
 #include <cstdint>
