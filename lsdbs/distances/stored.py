@@ -1,6 +1,7 @@
 """Distances in HDF5. docs/reference.md describes the layout."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lsdbs.distances.bands import Stream, stream_from
 from lsdbs.distances.origin import Origin
@@ -20,7 +21,7 @@ def write(path: PathLike, origin: Origin, stream: Stream, report: Callable[[], R
         with edit() as file:
             file.attrs.update(lsdbs_version=origin.version, input_checksum=origin.checksum)
             file.create_group("options").attrs["alphabet"] = origin.alphabet
-            write_scoring(file, origin.scoring)
+            write_scoring(file, replace(origin.scoring, statistics=None))
             hdf5.append_rows(file, "sequences", {"title": origin.titles, "length": origin.lengths})
             file.create_dataset("distances", (count * (count - 1) // 2,), "<f8")
         for band, distances in stream:

@@ -1,4 +1,4 @@
-"""Alignment by expected accuracy, in two passes. docs/alignment-algorithms.md describes the method."""
+"""Alignment by expected accuracy, in two passes. docs/alignment-algorithms.md describes it."""
 
 from collections.abc import Callable
 
