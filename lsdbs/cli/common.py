@@ -70,7 +70,7 @@ family_options = _together(
         "--alphabet",
         type=click.Choice(ALPHABETS, case_sensitive=False),
         default="auto",
-        help="dna is RNA too. [auto: dna if 90% of the letters are A, C, G, T, U or N]",
+        help="dna is RNA too. [auto: dna if the letters are nearly all A, C, G, T, U or N]",
     ),
 )
 

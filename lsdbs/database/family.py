@@ -10,9 +10,10 @@ import xxhash
 
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.alignments import read_records
 from lsdbs.formats.alphabet import LETTERS, as_written, encode, looks_nucleic
-from lsdbs.formats.fasta import Entry, check_records, identifier, split_records
-from lsdbs.formats.files import PathLike, describe, read_text, to_bytes
+from lsdbs.formats.fasta import Entry, check_records, identifier
+from lsdbs.formats.files import PathLike, describe, to_bytes
 from lsdbs.formats.wording import counted, either
 from lsdbs.scoring.matrix import nucleotide_matrix
 
@@ -66,8 +67,7 @@ class Family:
 
 
 def read_entries(path: PathLike) -> list[Entry]:
-    name = describe(path)
-    return list(check_records(split_records(read_text(path), name), name, LONGEST))
+    return list(check_records(read_records(path), describe(path), LONGEST))
 
 
 def repeated_names(titles: Iterable[str]) -> list[str]:

@@ -9,8 +9,9 @@ FOREIGN = 255
 _ENCODING = bytes(LETTERS.encode().find(bytes([byte]).upper()) % 256 for byte in range(256))
 _DECODING = LETTERS.encode().ljust(256, b"?")
 _NUCLEOTIDES = b"ACGTUN".translate(_ENCODING)
+_AMBIGUOUS = b"RYSWKMBDHV".translate(_ENCODING)
 _BLANKS = b" \t\n\v\f\r0123456789"
-_DROPPED = _BLANKS + b"-."
+_DROPPED = _BLANKS + b"-.~"
 
 
 def encode(text: str) -> bytes:
@@ -25,14 +26,15 @@ def as_written(text: str) -> bytes:
 
 def as_aligned(text: str) -> bytes:
     """Those with their gaps, each as a `-`. A final stop is a gap too."""
-    row = _ascii(text).translate(None, _BLANKS).replace(b".", b"-")
+    row = _ascii(text).translate(None, _BLANKS).replace(b".", b"-").replace(b"~", b"-")
     body = row.rstrip(b"-")
     return body.removesuffix(b"*").ljust(len(row), b"-")
 
 
 def looks_nucleic(codes: bytes) -> bool:
-    others = len(codes.translate(None, _NUCLEOTIDES))
-    return len(codes) >= 20 and others * 10 <= len(codes) and len(set(codes)) >= 3
+    others = codes.translate(None, _NUCLEOTIDES)
+    most = 0.1 if others.translate(None, _AMBIGUOUS) else 0.25
+    return len(codes) >= 12 and len(others) <= most * len(codes) and len(set(codes)) >= 3
 
 
 def _ascii(text: str) -> bytes:

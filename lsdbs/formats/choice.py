@@ -10,6 +10,7 @@ from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.wording import either
 
 _ENDINGS = {
+    "a2m": (".a2m",),
     "a3m": (".a3m",),
     "bam": (".bam",),
     "clustal": (".aln", ".clustal", ".clw"),
@@ -17,8 +18,11 @@ _ENDINGS = {
     "fasta": (".afa", ".fa", ".faa", ".fas", ".fasta", ".fna", ".mfa"),
     "hdf5": (".h5", ".hdf5"),
     "html": (".htm", ".html"),
+    "msf": (".msf",),
     "newick": (".dnd", ".newick", ".nwk", ".tree"),
+    "nexus": (".nex", ".nexus", ".nxs"),
     "phylip": (".phy", ".phylip"),
+    "pir": (".pir",),
     "sam": (".sam",),
     "stockholm": (".stk", ".sto", ".stockholm"),
 }

@@ -11,6 +11,8 @@ from lsdbs.formats.files import PathLike, describe, read_text
 
 log = logging.getLogger("lsdbs")
 
+PHYLIP_OPENING = re.compile(r"\d+[ \t]+\d+[ \t]*\n")
+
 # Files that were joined keep their byte order marks.
 _RECORD_START = re.compile(r"\n[ \t\xa0\ufeff]*>")
 _COMMENT = re.compile(r"^\s*[;#].*", re.MULTILINE)
@@ -98,6 +100,8 @@ def split_records(texts: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
 
 def _check_opening(name: str, text: str, header_follows: bool) -> None:
     """What stands above the first header must be nothing, or a bare sequence."""
+    if PHYLIP_OPENING.match(text.lstrip()):
+        raise LsdbsError(f"{name}: is not FASTA: it starts with two numbers, as PHYLIP does")
     if alphabet.FOREIGN not in alphabet.encode(text):
         return
     if text.lstrip().startswith(("\udcff\udcfe", "\udcfe\udcff")):

@@ -1,29 +1,26 @@
 """Reads the alignment that sequences are added to."""
 
-import io
 import re
 from collections.abc import Iterable
 
 from lsdbs.database.family import LONGEST
 from lsdbs.errors import LsdbsError
+from lsdbs.formats.alignments import read_records
 from lsdbs.formats.alphabet import as_aligned
 from lsdbs.formats.choice import implied_format
-from lsdbs.formats.fasta import Entry, check_records, identifier, split_records
-from lsdbs.formats.files import PathLike, describe, read_text
+from lsdbs.formats.fasta import Entry, check_records, identifier
+from lsdbs.formats.files import PathLike, describe
 from lsdbs.msa.layout import Layout
-from lsdbs.msa.rows import layout_of
-
-_OPENINGS = {  # by Biopython's names
-    "stockholm": re.compile(r"# STOCKHOLM"),
-    "clustal": re.compile(r"(CLUSTAL|MUSCLE|PROBCONS|Kalign)\b"),
-    "phylip-relaxed": re.compile(r"\d+[ \t]+\d+[ \t]*\n"),
-}
+from lsdbs.msa.rows import take_apart
 
 
 def read_alignment(path: PathLike) -> tuple[list[Entry], Layout]:
     source = describe(path)
     entries = list(check_records(_records(path), source, LONGEST))
-    rows = [as_aligned(entry.body) for entry in entries]
+    if implied_format(path) == "a3m":
+        rows = _spread([as_aligned(entry.body.replace(".", "")) for entry in entries])
+    else:
+        rows = [as_aligned(entry.body) for entry in entries]
     for entry, row in zip(entries, rows, strict=True):
         if len(row) != len(rows[0]):
             first, other = identifier(entries[0].header), identifier(entry.header)
@@ -31,7 +28,7 @@ def read_alignment(path: PathLike) -> tuple[list[Entry], Layout]:
                 f"{source}: is not aligned: {first} has {len(rows[0]):,} columns,"
                 f" but {other} has {len(row):,}"
             )
-    return entries, layout_of(rows)
+    return entries, take_apart(rows)[1]
 
 
 def _records(path: PathLike) -> Iterable[tuple[str, str]]:
@@ -40,18 +37,16 @@ def _records(path: PathLike) -> Iterable[tuple[str, str]]:
 
         rows = stored.read(path)[0]
         return zip(rows.titles, rows, strict=True)
-    text = "".join(read_text(path)).lstrip()
-    kind = next((kind for kind, opening in _OPENINGS.items() if opening.match(text)), None)
-    if kind is None:
-        return split_records([text], describe(path))
+    return read_records(path)
 
-    from Bio import AlignIO  # slow to import
 
-    try:
-        records = AlignIO.read(io.StringIO(text), kind)
-    except (ValueError, AssertionError, IndexError) as error:
-        why = " ".join(str(error).split())[:200] or "its lines do not fit together"
-        raise LsdbsError(f"{describe(path)}: cannot be read as {kind}: {why}") from None
+def _spread(rows: list[bytes]) -> list[bytes]:
+    """From a3m, which has no gaps across from the insertions, in lower case."""
+    parts = [re.split(b"([^a-z])", row) for row in rows]
+    if len(set(map(len, parts))) > 1:
+        return rows
+    widths = [max(map(len, column)) for column in zip(*parts, strict=True)]
     return [
-        (r.id if r.description == r.id else f"{r.id} {r.description}", str(r.seq)) for r in records
+        b"".join(part.ljust(width, b"-") for part, width in zip(row, widths, strict=True))
+        for row in parts
     ]

@@ -31,11 +31,11 @@ def align(
     master: Master, family: Family, method: str, guide: Tree | None, progress: Progress
 ) -> tuple[Layout, str]:
     """Also says which method it was. Identical sequences are aligned once."""
-    kept, rows = _distinct(family.sequences)
+    kept, rows = _distinct(family.sequences, 0)
     sequences, guide = family.sequences.take(kept), guide and guide.restricted(kept.tolist())
     lengths = sequences.lengths()
-    method = choose_method(lengths) if method == "auto" else method
-    _check_size(master.memory, family, lengths, method)
+    asked, method = method, choose_method(lengths) if method == "auto" else method
+    _check_size(master.memory, family, lengths, method, asked)
     scoring, model, nucleic = choose_scoring(family), _model(family), family.alphabet == "dna"
     if method == "accurate":
         layout = align_accurately(master, sequences, model, guide, progress)
@@ -53,7 +53,10 @@ def add(master: Master, family: Family, core: Layout, progress: Progress) -> Lay
         raise LsdbsError(f"--add takes up to {pair_hmm.LONGEST:,} residues, not {longest:,}")
     needed = family.footprint + _PLACING_BYTES * family.sequences.residues
     require_memory(master.memory, needed, f"an alignment of {len(family):,} sequences")
-    return add_to(master, core, family.sequences, choose_scoring(family), _model(family), progress)
+    kept, rows = _distinct(family.sequences, len(core))
+    sequences = family.sequences.take(kept)
+    layout = add_to(master, core, sequences, choose_scoring(family), _model(family), progress)
+    return layout.take(rows)
 
 
 def choose_method(lengths: Indices) -> str:
@@ -67,17 +70,22 @@ def _model(family: Family) -> PairModel:
     return PairModel.of_nucleotides() if family.alphabet == "dna" else PairModel.of_proteins()
 
 
-def _distinct(sequences: Sequences) -> tuple[Indices, Indices]:
-    """One of each kind, longest first and then by their letters; and which each sequence is."""
-    codes = [sequences[k] for k in range(len(sequences))]
-    firsts = {each: k for k, each in reversed(list(enumerate(codes)))}
-    numbers = {
-        each: k for k, each in enumerate(sorted(firsts, key=lambda each: (-len(each), each)))
-    }
-    return np.array([firsts[each] for each in numbers]), np.array([numbers[each] for each in codes])
+def _distinct(sequences: Sequences, fixed: int) -> tuple[Indices, Indices]:
+    """The first `fixed`, and one of each other kind, longest first and then by their letters.
+
+    Also which of those stands for each sequence.
+    """
+    codes, firsts = [sequences[k] for k in range(len(sequences))], dict[bytes, int]()
+    twins = np.array([firsts.setdefault(each, k) for k, each in enumerate(codes)])
+    twins[:fixed] = np.arange(fixed)
+    others = [k for k in firsts.values() if k >= fixed]
+    kept = np.array([*range(fixed), *sorted(others, key=lambda k: (-len(codes[k]), codes[k]))])
+    numbers = np.empty(len(codes), np.int64)
+    numbers[kept] = np.arange(len(kept))
+    return kept, numbers[twins]
 
 
-def _check_size(memory: int, family: Family, lengths: Indices, method: str) -> None:
+def _check_size(memory: int, family: Family, lengths: Indices, method: str, asked: str) -> None:
     usable = METHODS[1:] if lengths[0] <= pair_hmm.LONGEST else ("clustalw",)
     if method not in usable:
         raise LsdbsError(
@@ -86,10 +94,11 @@ def _check_size(memory: int, family: Family, lengths: Indices, method: str) -> N
         )
     needs = {name: family.footprint + _bytes_needed(name, lengths) for name in usable}
     fitting = [name for name in usable if needs[name] <= room_for_work(memory)]
+    named = f"--method {method}" if method == asked else f"the {method} method, which auto chose"
     require_memory(
         memory,
         needs[method],
-        f"--method {method}, for {len(family):,} sequences of up to {lengths[0]:,} residues,",
+        f"{named}, for {len(family):,} sequences of up to {lengths[0]:,} residues,",
         f"use --method {fitting[0]}" if fitting else "",
     )
 

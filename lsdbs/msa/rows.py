@@ -1,9 +1,8 @@
 """A finished alignment. Its rows are made when they are read, since they may be mostly gaps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +25,6 @@ class Rows:
     layout: Layout
     alphabet: str
 
-    @classmethod
-    def parse(cls, titles: list[str], rows: Sequence[bytes], alphabet: str) -> Self:
-        """From rows of one length, whose gaps are `-`."""
-        letters = np.frombuffer(b"".join(row.replace(b"-", b"") for row in rows), np.uint8)
-        return cls(titles, letters, layout_of(rows), alphabet)
-
     def __len__(self) -> int:
         return len(self.titles)
 
@@ -50,50 +43,60 @@ class Rows:
 
     def blocks(self, width: int) -> Iterator[NDArray[np.uint8]]:
         """All rows, this many columns at a time."""
-        step = width * max(_STRIPE_CELLS // (width * len(self)), 1)
-        for first in range(0, self.layout.width, step):
-            stripe = self._columns(self.letters, first, min(first + step, self.layout.width)).T
-            yield from (stripe[:, k : k + width] for k in range(0, stripe.shape[1], width))
+        for stripe in self._stripes(self.letters, width):
+            yield from (stripe[k : k + width].T for k in range(0, len(stripe), width))
 
     @cached_property
-    def plain_letters(self) -> NDArray[np.uint8]:
-        """In upper case, and with T for U in nucleotides."""
-        upper = self.letters.tobytes().upper()
-        return np.frombuffer(upper.replace(b"U", b"T") if self.alphabet == "dna" else upper, "u1")
+    def tallies(self) -> dict[str, NDArray[np.int64]]:
+        """How many rows have each letter in each column."""
+        letters, width = self._plain_letters(), self.layout.width
+        present = np.zeros(128, bool)
+        present[letters] = True
+        tallies = {chr(letter): np.zeros(width, np.int64) for letter in np.flatnonzero(present)}
+        for letter, tally in tallies.items():
+            np.add.at(tally, self.layout.places[letters == ord(letter)], 1)
+        return tallies
 
     def conservation(self) -> NDArray[np.float64]:
         """For each column, the fraction of all rows that have its commonest letter."""
-        most = np.zeros(self.layout.width, np.int64)
-        for letter in np.unique(self.plain_letters):
-            columns = self.layout.places[self.plain_letters == letter]
-            most = np.maximum(most, np.bincount(columns, minlength=len(most)))
-        return most / len(self)
+        return np.asarray(np.max(list(self.tallies.values()), axis=0) / len(self))
 
     @cached_property
     def tree(self) -> Tree:
         """By neighbour joining, on 1 - identities in this alignment / the shorter length."""
         count, lengths = len(self), self.layout.lengths()
-        columns = self._columns(self.plain_letters, 0, self.layout.width)
-        condensed = np.empty(count * (count - 1) // 2)
-        for row in range(count - 1):
-            same = (
-                columns[self.layout[row], row + 1 :] == self.plain_letters[self.residues(row), None]
-            )
-            identities = same.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(lengths[row]))
-            shorter = np.minimum(lengths[row], lengths[row + 1 :])
-            condensed[Band(range(row, row + 1), count).pairs] = 1 - identities / shorter
+        condensed = np.zeros(count * (count - 1) // 2)
+        parts = [condensed[Band(range(row, row + 1), count).pairs] for row in range(count)]
+        for stripe in self._stripes(self._plain_letters(), 1):
+            for row, identities in enumerate(parts):
+                own = stripe[np.flatnonzero(stripe[:, row] != GAP), row:]
+                same = (own[:, 1:] == own[:, :1]).view(np.uint8)
+                identities += same.sum(axis=0, dtype=np.min_scalar_type(len(own)))
+        for row, identities in enumerate(parts):
+            identities[:] = 1 - identities / np.minimum(lengths[row], lengths[row + 1 :])
         return join_neighbours(condensed, count)
 
-    def _columns(self, letters: NDArray[np.uint8], first: int, last: int) -> NDArray[np.uint8]:
-        """[column, row]"""
-        places = self.layout.places
-        inside = np.flatnonzero((first <= places) & (places < last))
-        columns = np.full((last - first, len(self)), GAP, np.uint8)
-        rows = self.layout.starts.searchsorted(inside, "right") - 1
-        columns[places[inside] - first, rows] = letters[inside]
-        return columns
+    def _plain_letters(self) -> NDArray[np.uint8]:
+        """In upper case, and with T for U in nucleotides."""
+        upper = self.letters.tobytes().upper()
+        return np.frombuffer(upper.replace(b"U", b"T") if self.alphabet == "dna" else upper, "u1")
+
+    def _stripes(self, letters: NDArray[np.uint8], unit: int) -> Iterator[NDArray[np.uint8]]:
+        """[column, row], for as many units of columns at a time as are of bounded size."""
+        step = unit * max(_STRIPE_CELLS // (unit * len(self)), 1)
+        for first in range(0, self.layout.width, step):
+            stripe = np.full((min(step, self.layout.width - first), len(self)), GAP, np.uint8)
+            for row in range(len(self)):
+                places = self.layout[row]
+                inside = slice(*places.searchsorted((first, first + step)))
+                stripe[places[inside] - first, row] = letters[self.residues(row)][inside]
+            yield stripe
 
 
-def layout_of(rows: Sequence[bytes]) -> Layout:
-    places = [np.flatnonzero(np.frombuffer(row, np.uint8) != GAP).astype(np.int32) for row in rows]
-    return Layout.pack(places, len(rows[0]))
+def take_apart(rows: Iterable[bytes]) -> tuple[NDArray[np.uint8], Layout]:
+    """The letters and the layout of rows of one length, whose gaps are `-`."""
+    letters, places = [], []
+    for row in (np.frombuffer(text, np.uint8) for text in rows):
+        places.append(np.flatnonzero(row != GAP).astype(np.int32))
+        letters.append(row[places[-1]])
+    return np.concatenate(letters), Layout.pack(places, len(row))

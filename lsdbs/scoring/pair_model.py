@@ -30,18 +30,21 @@ class PairModel:
     odds: NDArray[np.float64]  # [code, code], with END for a cap
     transitions: tuple[float, ...]  # as Transitions in kernels/pair_hmm.hpp
     buried: NDArray[np.float64]  # for each code
+    end_gap: float  # beside an inner one; above 1, or a fragment's last letter would often stray
 
     @classmethod
     def of_proteins(cls) -> Self:
         buried = [_BURIED.get(letter, 0) for letter in LETTERS]
-        return cls._make(load_matrix("BLOSUM62").scores, 1.405, np.array([*buried, 0]))
+        return cls._make(load_matrix("BLOSUM62").scores, 1.405, np.array([*buried, 0]), end_gap=1.5)
 
     @classmethod
     def of_nucleotides(cls) -> Self:
-        return cls._make(nucleotide_matrix().scores, 1.21, np.zeros(END + 1))
+        return cls._make(nucleotide_matrix().scores, 1.21, np.zeros(END + 1), end_gap=10)
 
     @classmethod
-    def _make(cls, scores: NDArray[np.int8], base: float, buried: NDArray[np.float64]) -> Self:
+    def _make(
+        cls, scores: NDArray[np.int8], base: float, buried: NDArray[np.float64], end_gap: float
+    ) -> Self:
         """A pair of letters is `base` to the power of its score likelier if they are aligned."""
         scores = scores[:END, :END]
         powers = np.cumprod([1, *[base] * int(np.abs(scores).max())])[np.abs(scores)]
@@ -51,7 +54,8 @@ class PairModel:
         odds[END, END] = 1
         short = _SHORT_GAP * (1 - _SHORT_EXTENSION) / goes_on
         long = _LONG_GAP * (1 - _LONG_EXTENSION) / goes_on
-        return cls(odds, (short, long, _SHORT_EXTENSION, _LONG_EXTENSION, _LOOSE_END), buried)
+        transitions = short, long, _SHORT_EXTENSION, _LONG_EXTENSION, _LOOSE_END
+        return cls(odds, transitions, buried, end_gap)
 
     def openness(self, codes: NDArray[np.uint8]) -> NDArray[np.float32]:
         """What the weight of a gap before each code is multiplied by.
@@ -63,4 +67,6 @@ class PairModel:
         factor = np.asarray(1 - _SHELTER / 16 / sum(_WINDOW) * around)
         for _ in range(4):  # to the power of 16
             factor *= factor
+        caps = np.pad(codes == END, (1, 0))
+        factor[caps[1:] | caps[:-1]] *= self.end_gap
         return factor.astype(np.float32)

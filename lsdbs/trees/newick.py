@@ -69,8 +69,10 @@ def _parse(path: PathLike) -> Any:
     from Bio.Phylo import NewickIO  # slow to import
 
     text = "".join(read_text(path)).strip()
+    if not text.startswith(("(", "[")):
+        raise LsdbsError(f"{describe(path)}: is not a Newick tree, which starts with '('")
     try:
-        trees = list(NewickIO.parse(io.StringIO(text))) if text.startswith(("(", "[")) else []
+        trees = list(NewickIO.parse(io.StringIO(text)))
     except (NewickIO.NewickError, ValueError) as error:
         raise LsdbsError(f"{describe(path)}: is not a Newick tree: {error}") from None
     if len(trees) != 1:

@@ -12,6 +12,7 @@ from Bio import Align, AlignIO, Phylo
 from tools import FAMILY, STORED, needs, read_fasta, refusal, run, write_fasta
 
 import lsdbs
+from lsdbs.msa import rows as rows_module
 
 ENDINGS = ["fasta", "aln", "sto", "phy", "a3m", "html", "nwk"]
 
@@ -39,6 +40,14 @@ def test_descriptions_stay(alignment):
     alignment.write("a.sto")
     titles = [f"{record.id} {record.description}" for record in AlignIO.read("a.sto", "stockholm")]
     assert titles == list(read_fasta("a.fa")) == list(read_fasta(FAMILY))
+
+
+def test_a_tree_and_blocks_in_stripes(alignment, monkeypatch):
+    alignment.write("whole.aln")
+    wanted = alignment.newick()
+    monkeypatch.setattr(rows_module, "_STRIPE_CELLS", 500)
+    assert lsdbs.msa(FAMILY, "stripes.aln").newick() == wanted
+    assert Path("stripes.aln").read_text() == Path("whole.aln").read_text()
 
 
 def test_hmmbuild_reads_stockholm(alignment):

@@ -73,6 +73,14 @@ def test_fragments_and_a_giant_find_their_places(rng, method):
         assert recovered(relatives[some], rows[some]) > LEAST[method] - 0.05
 
 
+@pytest.mark.parametrize("letters", [AMINO_ACIDS, "ACGT"])
+def test_an_exact_fragment_stays_in_one_piece(rng, letters):
+    for _ in range(40):
+        whole = protein(rng, 120, letters)
+        whole = whole[40] + whole[1:-1] + whole[69]  # its ends invite the fragment's
+        assert aligned([whole, whole[40:70]])[1] == "-" * 40 + whole[40:70] + "-" * 50
+
+
 def test_a_giant_guides_no_short_sequence(rng, monkeypatch):
     root, sizes, make = protein(rng, 60), [], PlaceJob.__init__
     monkeypatch.setattr(
@@ -143,6 +151,18 @@ def test_added_sequences_leave_the_columns_as_they_were(rng, old):
     assert recovered(relatives, rows) > 0.85
 
 
+def test_a_copy_of_an_old_row_gets_its_columns():
+    before = lsdbs.msa(FAMILY, "old.fa", method="clustalw").rows()
+    assert lsdbs.msa(FAMILY, add="old.fa").rows() == before * 2
+
+
+def test_the_order_of_added_sequences_does_not_matter(rng):
+    root, loop = protein(rng, 60), protein(rng, 20)
+    write_fasta("old.fa", [root])
+    new = [root[:30] + mutated(rng, loop * 2, 0.5)[:20] + root[30:] for _ in range(12)]
+    assert aligned(new, add="old.fa")[1:] == aligned(new[::-1], add="old.fa")[:0:-1]
+
+
 def test_even_a_poor_alignment_stays():
     write_fasta("old.fa", {"a": "MKWCHY---------", "b": ".........MKWCHY"})
     assert aligned(["WCHY"], add="old.fa")[:2] == ["MKWCHY---------", "---------MKWCHY"]
@@ -169,7 +189,8 @@ def test_a_guide_tree_decides_the_order_of_joins(method):
         ("(s0,s1);", "has no leaf for 1 sequence, first s2"),
         ("(s0,s1,(s2,s0));", "has two leaves called s0"),
         ("(s0,(s1,s2);", "is not a Newick tree"),
-        ("", "must hold one Newick tree"),
+        ("#NEXUS", "is not a Newick tree"),
+        ("(s0,s1,s2);\n(s0,s2,s1);", "must hold one Newick tree"),
     ],
 )
 def test_a_guide_tree_that_does_not_fit(tree, why):

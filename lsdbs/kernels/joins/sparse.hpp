@@ -32,21 +32,28 @@ class Tally {
   Tally(int rows, int columns);
 
   void add(int row, int column, float value) {
-    int32_t& block = blocks_[size_t(row) * blocks_per_row_ + unsigned(column) / kBlock];
-    if (block < 0) block = new_block();
-    sums_[size_t(block) * kBlock + unsigned(column) % kBlock] += value;
+    const unsigned j = column;
+    int32_t& page = pages_[size_t(row) * pages_per_row_ + j / kPage];
+    if (page < 0) page = extend(blocks_, -1);
+    int32_t& block = blocks_[size_t(page) * kBlock + j / kBlock % kBlock];
+    if (block < 0) block = extend(sums_, 0.f);
+    sums_[size_t(block) * kBlock + j % kBlock] += value;
   }
 
   // The sums that are above `least`, each row times its factor if there are any.
   Sparse finish(float least = 0, const float* row_factors = nullptr) const;
 
  private:
-  static constexpr unsigned kBlock = 32;
+  static constexpr unsigned kBlock = 32, kPage = kBlock * kBlock;  // columns
 
-  int32_t new_block();
+  template <class T>
+  static __attribute__((noinline)) int32_t extend(std::vector<T>& items, T empty) {
+    items.resize(items.size() + kBlock, empty);
+    return items.size() / kBlock - 1;
+  }
 
-  const int rows_, columns_, blocks_per_row_;
-  std::vector<int32_t> blocks_;
+  const int rows_, columns_, pages_per_row_;
+  std::vector<int32_t> pages_, blocks_;  // where each is in the next array, or -1
   std::vector<float> sums_;
 };
 

@@ -7,7 +7,7 @@ from lsdbs.formats.files import PathLike
 from lsdbs.master.records import Run
 from lsdbs.master.stored import read_run, write_run
 from lsdbs.msa.origin import Origin
-from lsdbs.msa.rows import Rows
+from lsdbs.msa.rows import Rows, take_apart
 
 KIND = "lsdbs alignment"
 _VERSION = 1
@@ -44,8 +44,6 @@ def read(path: PathLike) -> tuple[Rows, Origin, Run]:
             int(options["added"]),
             file.attrs["input_checksum"],
         )
-        return (
-            Rows.parse(titles, file["sequences/row"][:], options["alphabet"]),
-            origin,
-            read_run(file),
-        )
+        texts, step = file["sequences/row"], 1 + _CELLS_AT_ONCE // len(file["columns/conservation"])
+        rows = (row for first in range(0, len(titles), step) for row in texts[first : first + step])
+        return Rows(titles, *take_apart(rows), options["alphabet"]), origin, read_run(file)

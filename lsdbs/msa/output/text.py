@@ -3,7 +3,6 @@
 from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lsdbs.formats.fasta import identifier
 from lsdbs.msa.rows import GAP, Rows
@@ -66,13 +65,9 @@ def _labels(rows: Rows) -> list[str]:
 
 
 def _marks(rows: Rows) -> str:
-    def all_among(letters: bytes) -> NDArray[np.bool_]:
-        columns = rows.layout.places[np.isin(rows.plain_letters, list(letters))]
-        return np.asarray(np.bincount(columns, minlength=rows.layout.width) == len(rows))
-
     marks = np.full(rows.layout.width, " ")
     for mark, groups in ((".", _WEAK), (":", _STRONG)) if rows.alphabet == "protein" else ():
         for group in groups:
-            marks[all_among(group.encode())] = mark
+            marks[sum(rows.tallies.get(letter, 0) for letter in group) == len(rows)] = mark
     marks[rows.conservation() == 1] = "*"
     return "".join(marks)
