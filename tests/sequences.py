@@ -1,6 +1,7 @@
 """Made-up sequences and scorings for the tests."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import parasail
@@ -10,6 +11,7 @@ from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import reference
 from lsdbs.kernels.pair_hmm import Capped
 from lsdbs.kernels.problem import Floors, Problem
+from lsdbs.kernels.simd import Tracer
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring
 
@@ -60,11 +62,39 @@ def problem_of(scoring, queries, subjects):
 def scan(device, problem, floor=1, sieve=True):
     """A table [query][subject] of the scores that reach `floor`, with 0 for the others."""
     queries, subjects = len(problem.queries), len(problem.subjects)
-    floors = Floors(0, np.zeros(subjects, np.uint8), np.full((queries, 1), floor, np.int32))
-    found = device.scanner(problem, sieve).scan(floors)
+    found = device.scanner(problem, sieve).scan(Floors.level(floor, queries, range(subjects)))
     table = np.zeros((queries, subjects), int)
     np.add.at(table, (found["query"], found["subject"]), found["score"])  # a repeat would show
     return table
+
+
+def random_positions(rng, problem):
+    """Each row of the queries gets scores of its own, some way off its letter's."""
+    rows = problem.scoring.matrix.scores[problem.queries.codes].astype(int)
+    noise = np.random.default_rng(rng.getrandbits(32)).integers(-2, 3, rows.shape)
+    rows[:, :END] += noise[:, :END] * (problem.queries.codes != END)[:, None]
+    return replace(problem, positions=rows.clip(-127, 127).astype(np.int8))
+
+
+def rows_of(problem, query):
+    start, stop = problem.queries.offsets[query : query + 2]
+    return problem.scores_at(np.arange(start, stop - 1)).tolist()
+
+
+def pair_scores(device, problem):
+    """A table [query][subject]."""
+    queries, subjects = np.indices((len(problem.queries), len(problem.subjects)))
+    return (
+        device.pair_scorer(problem).scores(queries.ravel(), subjects.ravel()).reshape(queries.shape)
+    )
+
+
+def traced(cpu, problem, score, query=0, subject=0):
+    pair = np.array(
+        [(query, subject, score)], [(name, int) for name in ("query", "subject", "score")]
+    )
+    (alignment,), query_row, subject_row = Tracer(cpu, problem).trace(pair)
+    return alignment, query_row.decode(), subject_row.decode()
 
 
 def capped(model, sequences):
@@ -82,16 +112,17 @@ def all_posteriors(device, sequences):
 
 
 def reference_scores(problem):
-    queries, subjects = problem.queries, problem.subjects
-    pairs = [(queries[q], subjects[s]) for q in range(len(queries)) for s in range(len(subjects))]
-    scores = [reference.score(problem.scoring, *pair) for pair in pairs]
-    return np.reshape(scores, (len(queries), len(subjects)))
+    def score(q, s):
+        pair = problem.queries[q], problem.subjects[s]
+        return reference.score(problem.scoring, *pair, rows_of(problem, q), problem.is_global)
+
+    return np.vectorize(score)(*np.indices((len(problem.queries), len(problem.subjects))))
 
 
-def parasail_scores(queries, subjects, gap_open=11, gap_extend=1):
+def parasail_scores(queries, subjects, gap_open=11, gap_extend=1, function=parasail.sw_scan_32):
     """With BLOSUM62. Parasail counts a gap's first letter in its opening cost."""
     costs = gap_open + gap_extend, gap_extend, parasail.blosum62
-    return np.array([[parasail.sw_scan_32(q, s, *costs).score for s in subjects] for q in queries])
+    return np.array([[function(q, s, *costs).score for s in subjects] for q in queries])
 
 
 def rescored(scoring, query_row, subject_row):

@@ -19,8 +19,10 @@ class Inputs:
         gap_open: int,
         gap_extend: int,
         scale: int,
+        is_global: bool,
         query_codes: NDArray[np.uint8],
         query_offsets: NDArray[np.int64],
+        positions: NDArray[np.int8],
         subject_codes: NDArray[np.uint8],
         subject_offsets: NDArray[np.int64],
         halted: NDArray[np.bool_],
@@ -34,6 +36,10 @@ class Scanner:
         self, first: int, classes: NDArray[np.uint8], floors: NDArray[np.int32], /
     ) -> bytes: ...
     def cells(self) -> list[int]: ...
+
+class PairScores:
+    def __init__(self, inputs: Inputs, /) -> None: ...
+    def compute(self, queries: _Integers, subjects: _Integers, out: _Integers, /) -> None: ...
 
 class Tracer:
     def __init__(self, inputs: Inputs, /) -> None: ...

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.pair_hmm import Capped, PairHmm
-from lsdbs.kernels.problem import Problem, Scanner
+from lsdbs.kernels.problem import PairScorer, Problem, Scanner
 from lsdbs.kernels.simd import Cpu
 
 if TYPE_CHECKING:
@@ -26,6 +26,11 @@ class Gpu:
         from lsdbs.kernels.gpu.scanner import GpuScanner  # these import PyCUDA
 
         return GpuScanner(self._opened(), problem, sieve)
+
+    def pair_scorer(self, problem: Problem) -> PairScorer:
+        from lsdbs.kernels.gpu.pair_scores import GpuPairScorer
+
+        return GpuPairScorer(self._opened(), problem)
 
     def packed_scores(
         self, problem: Problem, starts: NDArray[np.int64], stops: NDArray[np.int64]

@@ -1,7 +1,7 @@
 """What every back end is given, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from lsdbs.database.sequences import Sequences
 from lsdbs.scoring.scheme import Scoring
 
 CANDIDATE = np.dtype([("subject", "<i8"), ("query", "<i4"), ("score", "<i4")])
+SKIPPED = 255  # the class of subjects that are not wanted at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,23 +18,47 @@ class Problem:
     scoring: Scoring
     queries: Sequences
     subjects: Sequences
-    scale: int = (
-        1  # above 1, a score is packed: it is this many times the real one, less identities
-    )
+    # Above 1, a score is packed: it is this many times the real one, less identities.
+    scale: int = 1
+    # Position-specific scores: a row for each of the queries' codes, in place of the matrix's.
+    positions: NDArray[np.int8] | None = None
+    is_global: bool = False  # a Scanner takes only local problems
+
+    def scores_at(self, places: NDArray[np.int64]) -> NDArray[np.int8]:
+        """The rows of scores for some places among the queries' codes."""
+        if self.positions is not None:
+            return self.positions[places]
+        return self.scoring.matrix.scores[self.queries.codes[places]]
+
+    def highest_step(self) -> int:
+        """The most that a pair of letters adds in a kernel."""
+        scores = self.scoring.matrix.scores if self.positions is None else self.positions
+        return max(int(scores.max()), 1) * self.scale + 2 * self.scoring.gap_extend * self.is_global
 
 
 @dataclass(frozen=True, eq=False)
 class Floors:
-    """A stretch of subjects, and the least score that is wanted of each pair. That is at least 1.
+    """A stretch of subjects, and the least score that is wanted of each pair.
 
-    Subjects of about the same length form a class, and share their floors.
+    Subjects of about the same length form a class, and share their floors. A Scanner needs
+    floors of at least 1.
     """
 
     first: int  # the stretch's first subject
     classes: NDArray[np.uint8]  # of each subject in the stretch
     scores: NDArray[np.int32]  # [query, class]
 
+    @classmethod
+    def level(cls, score: int, queries: int, subjects: range) -> Self:
+        classes = np.zeros(len(subjects), np.uint8)
+        return cls(subjects.start, classes, np.full((queries, 1), score, np.int32))
+
 
 class Scanner(Protocol):
     def scan(self, floors: Floors) -> NDArray[np.void]:
         """A CANDIDATE, in any order, for just those pairs whose exact score reaches its floor."""
+
+
+class PairScorer(Protocol):
+    def scores(self, queries: NDArray[np.int64], subjects: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Of each listed pair. It is quickest if a query's pairs stand together."""

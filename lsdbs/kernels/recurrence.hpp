@@ -1,4 +1,4 @@
-// The affine Smith-Waterman recurrence, for every CPU and GPU kernel.
+// The recurrence for affine gaps, for every CPU and GPU kernel.
 //
 // `N` is a number type: a register of independent scores (N::Word) and these operations on it.
 //   add(a, b), sub(a, b), max(a, b)
@@ -8,6 +8,10 @@
 //
 // Overflow: sums may wrap or round. A score grows by at most the highest matrix entry a step, so
 // `best` has left the safe range before the first sum goes wrong, and the caller redoes it wider.
+//
+// Global scores come from the same step. Add 2 * open + (i + j) * extend to each H[i][j] of
+// Needleman-Wunsch. Then gaps extend for free, a pair gains a *bonus* of 2 * extend, row 0 and
+// column 0 hold an *edge* of `open` (their corner has twice that), and no H is below zero.
 #pragma once
 
 #include <cstdint>

@@ -1,9 +1,15 @@
-"""Smith-Waterman as the textbook has it (Gotoh 1982), for the kernels to be checked against."""
+"""Local and global alignment as the textbook has them (Gotoh 1982), to check the kernels against.
 
+`rows` are the query's own scores for each position, if it has any.
+"""
+
+from math import inf
 from typing import NamedTuple
 
 from lsdbs.formats.alphabet import LETTERS
 from lsdbs.scoring.scheme import Scoring
+
+Rows = list[list[int]] | None
 
 
 class Alignment(NamedTuple):
@@ -14,23 +20,29 @@ class Alignment(NamedTuple):
     subject_row: str
 
 
-def fill(scoring: Scoring, query: bytes, subject: bytes) -> list[list[int]]:
+def fill(
+    scoring: Scoring, query: bytes, subject: bytes, rows: Rows = None, is_global: bool = False
+) -> list[list[float]]:
     """H[i][j]: the best score of an alignment that ends with query[i - 1] and subject[j - 1]."""
-    scores = scoring.matrix.scores.tolist()
     first_gap, extend = scoring.gap_open + scoring.gap_extend, scoring.gap_extend
-    h = [[0] * (len(subject) + 1) for _ in range(len(query) + 1)]
-    f = [0] * (len(subject) + 1)
-    for i, a in enumerate(query, 1):
-        e = 0
+    floor = -inf if is_global else 0
+    h = [[max(_gap(scoring, j), floor) for j in range(len(subject) + 1)]]
+    f = [-inf] * (len(subject) + 1)
+    for i, scores in enumerate(rows or _rows(scoring, query), 1):
+        h.append([max(_gap(scoring, i), floor)])
+        e = -inf
         for j, b in enumerate(subject, 1):
             e = max(e - extend, h[i][j - 1] - first_gap)
             f[j] = max(f[j] - extend, h[i - 1][j] - first_gap)
-            h[i][j] = max(0, h[i - 1][j - 1] + scores[a][b], e, f[j])
+            h[i].append(max(floor, h[i - 1][j - 1] + scores[b], e, f[j]))
     return h
 
 
-def score(scoring: Scoring, query: bytes, subject: bytes) -> int:
-    return max(map(max, fill(scoring, query, subject)))
+def score(
+    scoring: Scoring, query: bytes, subject: bytes, rows: Rows = None, is_global: bool = False
+) -> int:
+    h = fill(scoring, query, subject, rows, is_global)
+    return int(h[-1][-1] if is_global else max(map(max, h)))
 
 
 def identities(scoring: Scoring, query: bytes, subject: bytes) -> int:
@@ -50,22 +62,31 @@ def identities(scoring: Scoring, query: bytes, subject: bytes) -> int:
     return -best[1]
 
 
-def align(scoring: Scoring, query: bytes, subject: bytes) -> Alignment:
+def align(
+    scoring: Scoring, query: bytes, subject: bytes, rows: Rows = None, is_global: bool = False
+) -> Alignment:
     """The best alignment, with ties broken by the rule in docs/algorithms.md."""
-    h = fill(scoring, query, subject)
-    best = max(map(max, h))
-    j, i = min((j, i) for i, row in enumerate(h) for j, value in enumerate(row) if value == best)
+    rows = rows or _rows(scoring, query)
+    h = fill(scoring, query, subject, rows, is_global)
+    i, j = len(query), len(subject)
+    if not is_global:
+        _, j, i = min((-value, j, i) for i, row in enumerate(h) for j, value in enumerate(row))
 
-    def gap(length: int) -> int:
-        return -scoring.gap_open - length * scoring.gap_extend
-
-    query_row = subject_row = ""
-    while h[i][j] > 0:
-        steps = [(1, 1, int(scoring.matrix.scores[query[i - 1], subject[j - 1]]))]
-        steps += [(k, 0, gap(k)) for k in range(1, i)]
-        steps += [(0, k, gap(k)) for k in range(1, j)]
+    best, query_row, subject_row = int(h[i][j]), "", ""
+    while i + j if is_global else h[i][j]:
+        steps = [(1, 1, rows[i - 1][subject[j - 1]])] if i and j else []
+        steps += [(k, 0, _gap(scoring, k)) for k in range(1, i + 1)]
+        steps += [(0, k, _gap(scoring, k)) for k in range(1, j + 1)]
         up, left = next((u, v) for u, v, gain in steps if h[i - u][j - v] + gain == h[i][j])
         query_row = ("".join(LETTERS[c] for c in query[i - up : i]) or "-" * left) + query_row
         subject_row = ("".join(LETTERS[c] for c in subject[j - left : j]) or "-" * up) + subject_row
         i, j = i - up, j - left
     return Alignment(best, i + 1, j + 1, query_row, subject_row)
+
+
+def _rows(scoring: Scoring, query: bytes) -> list[list[int]]:
+    return [scoring.matrix.scores[code].tolist() for code in query]
+
+
+def _gap(scoring: Scoring, length: int) -> int:
+    return -scoring.gap_open - length * scoring.gap_extend if length else 0

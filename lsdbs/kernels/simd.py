@@ -52,6 +52,9 @@ class Cpu:
     def scanner(self, problem: Problem, sieve: bool) -> "CpuScanner":
         return CpuScanner(self, problem, sieve)
 
+    def pair_scorer(self, problem: Problem) -> "CpuPairScorer":
+        return CpuPairScorer(self, problem)
+
     def packed_scores(
         self, problem: Problem, starts: NDArray[np.int64], stops: NDArray[np.int64]
     ) -> NDArray[np.int64]:
@@ -82,6 +85,16 @@ class CpuScanner:
     def cells(self) -> list[int]:
         """How many were scanned exactly, then by each sieve, and how many were scored again."""
         return self._scanner.cells()
+
+
+class CpuPairScorer:
+    def __init__(self, cpu: Cpu, problem: Problem) -> None:
+        self._kernel = _native.PairScores(_inputs(cpu, problem))
+
+    def scores(self, queries: NDArray[np.int64], subjects: NDArray[np.int64]) -> NDArray[np.int64]:
+        scores = np.empty(len(queries), np.int64)
+        self._kernel.compute(queries.astype(np.int64), subjects.astype(np.int64), scores)
+        return scores
 
 
 class CpuPairHmm:
@@ -115,8 +128,10 @@ def _inputs(cpu: Cpu, problem: Problem) -> _native.Inputs:
         scoring.gap_open,
         scoring.gap_extend,
         problem.scale,
+        problem.is_global,
         queries.codes,
         queries.offsets,
+        scoring.matrix.scores[:0] if problem.positions is None else problem.positions,
         subjects.codes,
         subjects.offsets,
         cpu.halted,

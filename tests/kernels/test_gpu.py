@@ -79,6 +79,9 @@ def test_a_failure_is_named(emulated_gpu, problem):
         (scan_kernel(HALVES, 32, 1), "sm_80"),
         (scan_kernel(HALVES, 16, tuning.SIEVE_WIDTH), "sm_75"),
         (scan_kernel(INTS, 32, 1), "sm_80"),
+        (scan_kernel(SHORTS, 32, 1, is_global=True), "sm_90"),
+        (scan_kernel(HALVES, 32, 1, is_global=True), "sm_80"),
+        (scan_kernel(INTS, 32, 1, is_global=True), "sm_80"),
         (PAIR_HMM, "sm_90"),
     ],
 )

@@ -2,21 +2,21 @@
 
 import re
 
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from sequences import mutated, parasail_scores, problem_of, protein, random_scoring, rescored
+from sequences import (
+    mutated,
+    parasail_scores,
+    problem_of,
+    protein,
+    random_scoring,
+    rescored,
+    traced,
+)
 
 from lsdbs.kernels import reference
-from lsdbs.kernels.problem import CANDIDATE
-from lsdbs.kernels.simd import Cpu, Tracer, instruction_sets
+from lsdbs.kernels.simd import Cpu, instruction_sets
 from lsdbs.scoring.scheme import load_scoring
-
-
-def trace(cpu, problem, score):
-    pair = np.array([(0, 0, score)], CANDIDATE)
-    (alignment,), query_row, subject_row = Tracer(cpu, problem).trace(pair)
-    return alignment, query_row.decode(), subject_row.decode()
 
 
 @given(st.randoms(use_true_random=True))
@@ -26,7 +26,7 @@ def test_any_scoring_breaks_ties_as_the_reference_does(rng):
     problem = problem_of(scoring, [query], [mutated(rng, query, 0.4, letters)])
     wanted = reference.align(scoring, problem.queries[0], problem.subjects[0])
     for name in instruction_sets() if wanted.score else []:
-        found, *rows = trace(Cpu(name), problem, wanted.score)
+        found, *rows = traced(Cpu(name), problem, wanted.score)
         assert (wanted.score, found["qstart"], found["sstart"], *rows) == wanted
         assert rescored(scoring, *rows) == wanted.score
 
@@ -36,7 +36,7 @@ def test_long_alignments_are_recovered_from_checkpoints(cpu, rng):
     relative = mutated(rng, query[:4000] + query[4300:7000] + "G" * 400 + query[7000:], 0.05)
     subject = protein(rng, 500) + relative + protein(rng, 500)
     score = parasail_scores([query], [subject]).item()
-    found, query_row, subject_row = trace(cpu, problem_of(scoring, [query], [subject]), score)
+    found, query_row, subject_row = traced(cpu, problem_of(scoring, [query], [subject]), score)
 
     assert rescored(scoring, query_row, subject_row) == score > 2**15
     assert query_row.replace("-", "") == query[found["qstart"] - 1 : found["qend"]]

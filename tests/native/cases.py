@@ -4,7 +4,17 @@ import random
 from dataclasses import astuple, replace
 
 import numpy as np
-from sequences import capped, mutated, problem_of, protein, random_scoring, scan
+from sequences import (
+    capped,
+    mutated,
+    pair_scores,
+    problem_of,
+    protein,
+    random_positions,
+    random_scoring,
+    scan,
+    traced,
+)
 
 from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profiles, best_path
 from lsdbs.kernels.problem import CANDIDATE
@@ -24,6 +34,7 @@ def problems():
         subjects = [protein(rng, rng.randint(1, 100)) for _ in range(rng.choice([1, 70]))]
         subjects += [mutated(rng, rng.choice(queries), rng.uniform(0.05, 0.9)) for _ in range(20)]
         problem = problem_of(scoring, queries, subjects)
+        problem = random_positions(rng, problem) if rng.random() < 0.4 else problem
         yield problem, max(int(np.quantile(scan(Cpu("plain"), problem), rng.random())), 1)
     long = protein(rng, 4200)
     yield problem_of(BLOSUM62, [long], [long[k : k + 40] for k in range(0, 4200, 32)]), 60
@@ -41,7 +52,9 @@ def numbers(problem):
         scoring.gap_open * problem.scale,
         scoring.gap_extend * problem.scale,
         problem.scale,
+        int(problem.is_global),
         *given,
+        *arrays(np.empty(0) if problem.positions is None else problem.positions),
     )
 
 
@@ -55,6 +68,15 @@ def hit_lines(problem, floor):
         (evalue,) = significance.evalues(pair["score"], *lengths)
         start = f"{s} {q} {scores[q, s]} {evalue:.17g} {found['qstart']} {found['sstart']}"
         yield f"{start} {b' '.join(rows).decode()}"
+
+
+def global_pairs(problem):
+    cpu, problem = Cpu.choose(), replace(problem, is_global=True)
+    lines = [
+        f"{k} {score} {' '.join(traced(cpu, problem, score, subject=k)[1:])}"
+        for k, score in enumerate(pair_scores(cpu, problem)[0])
+    ]
+    return ("pairs", *numbers(problem)), lines
 
 
 def partner_line(partners):
@@ -100,7 +122,8 @@ def all_cases():
     for problem, floor in problems():
         words = "search", floor, *astuple(BLOSUM62.statistics), RESIDUES, *numbers(problem)
         yield words, hit_lines(problem, floor)
-        if len(problem.queries) > 1:
+        yield global_pairs(problem)
+        if len(problem.queries) > 1 and problem.positions is None:
             yield from (packed(replace(problem, scale=scale)) for scale in (30, 500_000))
     yield from (posteriors(random.Random(room), room) for room in (1, 600_000, 1 << 25))
     generator = np.random.default_rng(0)

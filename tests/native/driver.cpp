@@ -12,6 +12,7 @@
 #include "evidence.hpp"
 #include "neighbours.hpp"
 #include "packed_scores.hpp"
+#include "pair_scores.hpp"
 #include "posteriors.hpp"
 #include "profiles.hpp"
 #include "scanner.hpp"
@@ -39,26 +40,37 @@ const bool kNotHalted = false;
 
 Scoring read_scoring() {
   Scoring scoring;
-  std::cin >> scoring.gap_open >> scoring.gap_extend >> scoring.scale;
+  std::cin >> scoring.gap_open >> scoring.gap_extend >> scoring.scale >> scoring.global;
   std::memcpy(scoring.matrix, read_array<int8_t>().data(), sizeof scoring.matrix);
-  return scoring;
+  return scoring.global ? made_global(scoring) : scoring;
 }
+
+struct Inputs {
+  const Scoring scoring = read_scoring();
+  const Packed queries{}, subjects{};
+  const std::vector<int8_t> positions = read_array<int8_t>();
+
+  Problem problem(const InstructionSet& isa) const {
+    const auto* rows =
+        positions.empty() ? nullptr : reinterpret_cast<const ScoreRow*>(&positions[0]);
+    return {isa, scoring, queries.view(), rows, subjects.view(), &kNotHalted};
+  }
+};
 
 void search(const InstructionSet& isa) {
   int floor;
   Significance s;
   std::cin >> floor >> s.lambda >> s.k >> s.a >> s.b >> s.alpha >> s.beta >> s.sigma >> s.tau >>
       s.database_residues;
-  const Scoring scoring = read_scoring();
-  const Packed queries, subjects;
-  const Problem problem(isa, scoring, queries.view(), subjects.view(), &kNotHalted);
+  const Inputs inputs;
+  const Problem problem = inputs.problem(isa);
 
   const std::vector<int32_t> floors(problem.queries.count, floor);
   const std::vector<uint8_t> classes(problem.subjects.count);
   Tracer tracer(problem);
   Scanner scanner(problem, true);
   for (auto [subject, query, score] :
-       scanner.scan({floors.data(), 1, classes.data(), 0, subjects.view().count})) {
+       scanner.scan({floors.data(), 1, classes.data(), 0, problem.subjects.count})) {
     std::string query_row, subject_row;
     const Alignment alignment = tracer.trace(query, subject, score, query_row, subject_row);
     const double evalue =
@@ -69,10 +81,26 @@ void search(const InstructionSet& isa) {
   }
 }
 
+// The first query against each subject.
+void pairs(const InstructionSet& isa) {
+  const Inputs inputs;
+  const Problem problem = inputs.problem(isa);
+  const int64_t count = problem.subjects.count;
+  std::vector<int64_t> queries(count), subjects(count), scores(count);
+  std::iota(subjects.begin(), subjects.end(), 0);
+  PairScores(problem).compute(queries.data(), subjects.data(), count, scores.data());
+  Tracer tracer(problem);
+  for (const int64_t subject : subjects) {
+    std::string query_row, subject_row;
+    tracer.trace(0, subject, scores[subject], query_row, subject_row);
+    std::cout << subject << ' ' << scores[subject] << ' ' << query_row << ' ' << subject_row
+              << '\n';
+  }
+}
+
 void packed(const InstructionSet& isa) {
-  const Scoring scoring = read_scoring();
-  const Packed queries, subjects;
-  const Problem problem(isa, scoring, queries.view(), subjects.view(), &kNotHalted);
+  const Inputs inputs;
+  const Problem problem = inputs.problem(isa);
   const int64_t count = problem.queries.count;
   const std::vector<int64_t> starts(count), stops(count, problem.subjects.count);
   std::vector<int64_t> scores(count * problem.subjects.count);
@@ -156,8 +184,8 @@ int main(int, char** arguments) {
   const auto isa = std::find_if(sets.begin(), sets.end(), wanted);
   if (isa == sets.end()) return 1;
   const std::map<std::string, void (*)(const InstructionSet&)> kinds{
-      {"search", search},     {"packed", packed},         {"posteriors", posteriors},
-      {"profiles", profiles}, {"neighbours", neighbours},
+      {"search", search},         {"pairs", pairs},       {"packed", packed},
+      {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(**isa);
 }

@@ -1,4 +1,4 @@
-// Smith-Waterman scores, alignments and E-values.
+// Scores, alignments and E-values.
 #include <nanobind/stl/array.h>
 
 #include <cstring>
@@ -6,6 +6,7 @@
 #include "binding.hpp"
 #include "evalue.hpp"
 #include "packed_scores.hpp"
+#include "pair_scores.hpp"
 #include "scanner.hpp"
 #include "tracer.hpp"
 
@@ -13,27 +14,38 @@ namespace lsdbs {
 namespace {
 
 using Matrix = nb::ndarray<const int8_t, nb::shape<kCodes, kCodes>, nb::c_contig, nb::device::cpu>;
+using Positions = nb::ndarray<const int8_t, nb::shape<-1, kCodes>, nb::c_contig, nb::device::cpu>;
 
 // A Problem, with the arrays that it points into.
 struct Inputs {
   Inputs(const std::string& instruction_set, Matrix matrix, int gap_open, int gap_extend, int scale,
-         Codes query_codes, Integers query_offsets, Codes subject_codes, Integers subject_offsets,
-         Array<const bool> halted)
+         bool global, Codes query_codes, Integers query_offsets, Positions positions,
+         Codes subject_codes, Integers subject_offsets, Array<const bool> halted)
       : codes{query_codes, subject_codes},
         offsets{query_offsets, subject_offsets},
+        positions(positions),
         halted(halted),
-        problem(find_instruction_set(instruction_set), scoring(matrix, gap_open, gap_extend, scale),
-                sequences_of(query_codes, query_offsets),
+        problem(find_instruction_set(instruction_set),
+                scoring(matrix, gap_open, gap_extend, scale, global),
+                sequences_of(query_codes, query_offsets), rows_of(positions, query_codes),
                 sequences_of(subject_codes, subject_offsets), halted.data()) {}
 
-  static Scoring scoring(Matrix matrix, int64_t gap_open, int64_t gap_extend, int scale) {
+  static Scoring scoring(Matrix matrix, int64_t gap_open, int64_t gap_extend, int scale,
+                         bool global) {
     Scoring scoring{{}, gap_open * scale, gap_extend * scale, scale};
     std::memcpy(scoring.matrix, matrix.data(), sizeof scoring.matrix);
-    return scoring;
+    return global ? made_global(scoring) : scoring;
+  }
+
+  static const ScoreRow* rows_of(const Positions& positions, const Codes& codes) {
+    if (positions.size() == 0) return nullptr;
+    require(positions.shape(0) == codes.size(), "each code needs its scores");
+    return reinterpret_cast<const ScoreRow*>(positions.data());
   }
 
   Codes codes[2];
   Integers offsets[2];
+  Positions positions;
   Array<const bool> halted;
   Problem problem;
 };
@@ -75,16 +87,25 @@ void packed(const Inputs& inputs, Integers starts, Integers stops, Array<int64_t
   packed_scores(problem, starts.data(), stops.data(), scores.data());
 }
 
+void require_pairs(const Inputs& inputs, Integers queries, Integers subjects, size_t count) {
+  require(queries.size() == count && subjects.size() == count, "unequal sizes");
+  require_below(queries, inputs.problem.queries.count);
+  require_below(subjects, inputs.problem.subjects.count);
+}
+
+void pair_scores(Bound<PairScores>& scorer, Integers queries, Integers subjects,
+                 Array<int64_t> out) {
+  require_pairs(scorer.inputs, queries, subjects, out.size());
+  scorer.compute(queries.data(), subjects.data(), out.size(), out.data());
+}
+
 nb::tuple trace(Bound<Tracer>& tracer, Integers queries, Integers subjects, Integers scores) {
-  const Problem& problem = tracer.inputs.problem;
-  require(subjects.size() == queries.size() && scores.size() == queries.size(), "unequal sizes");
+  require_pairs(tracer.inputs, queries, subjects, scores.size());
   std::vector<Alignment> alignments;
   std::string query_rows, subject_rows;
   {
     nb::gil_scoped_release unlocked;
     for (size_t k = 0; k < queries.size(); ++k) {
-      require(queries(k) >= 0 && queries(k) < problem.queries.count, "no such query");
-      require(subjects(k) >= 0 && subjects(k) < problem.subjects.count, "no such subject");
       alignments.push_back(
           tracer.trace(queries(k), subjects(k), scores(k), query_rows, subject_rows));
     }
@@ -120,14 +141,18 @@ void least_scores(const Significance& significance, Array<const double> most,
 
 void bind_scores(nb::module_& module) {
   nb::class_<Inputs>(module, "Inputs")
-      .def(nb::init<const std::string&, Matrix, int, int, int, Codes, Integers, Codes, Integers,
-                    Array<const bool>>())
+      .def(nb::init<const std::string&, Matrix, int, int, int, bool, Codes, Integers, Positions,
+                    Codes, Integers, Array<const bool>>())
       .def("packed_scores", packed, WithoutGil());
 
   nb::class_<Bound<Scanner>>(module, "Scanner")
       .def(nb::init<const Inputs&, bool>())
       .def("scan", scan)
       .def("cells", [](const Bound<Scanner>& scanner) { return scanner.cells(); });
+
+  nb::class_<Bound<PairScores>>(module, "PairScores")
+      .def(nb::init<const Inputs&>())
+      .def("compute", pair_scores, WithoutGil());
 
   nb::class_<Bound<Tracer>>(module, "Tracer").def(nb::init<const Inputs&>()).def("trace", trace);
 

@@ -30,8 +30,53 @@ void transpose(const Sequence* subjects, int count, int columns, T* batch) {
   }
 }
 
+// A strip's scores for each letter of the queries. They are looked up once for all rows of a pass.
+template <class T, int strip>
+struct LetterScores {
+  using N = Lanes<T>;
+  typename N::Word profile[kEnd][strip];
+
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
+    const Scoring& scoring = *pass.scoring;
+    for (uint32_t letters = pass.letters; letters; letters &= letters - 1) {
+      const int letter = __builtin_ctz(letters);
+      LSDBS_UNROLL
+      for (int c = 0; c < strip; ++c) {
+        auto scores = N::scores(scoring.matrix[letter], keys(Bytes(codes[c])));
+        if (N::bits > 8 && scoring.scale > 1) {
+          scores = scores * T(scoring.scale) + (codes[c] == N::place_code(letter));  // true is -1
+        }
+        profile[letter][c] = N::bits > 8 ? scores + T(scoring.bonus) : scores;
+      }
+    }
+  }
+
+  static const uint8_t* rows(const Piece<T>& piece) { return piece.rows.codes; }
+  LSDBS_INLINE auto at(uint8_t letter, int c) const { return profile[letter][c]; }
+};
+
+// Where each row has scores of its own, each cell needs a lookup.
+template <class T, int strip>
+struct PositionScores {
+  using N = Lanes<T>;
+  Keys columns[strip];
+  typename N::Word bonus;
+
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
+    for (int c = 0; c < strip; ++c) columns[c] = keys(Bytes(codes[c]));
+    bonus = N::cost(pass.scoring->bonus);
+  }
+
+  static const ScoreRow* rows(const Piece<T>& piece) { return piece.positions; }
+
+  LSDBS_INLINE auto at(const ScoreRow& row, int c) const {
+    const auto scores = N::scores(row, columns[c]);
+    return N::bits > 8 ? scores + bonus : scores;
+  }
+};
+
 // The scan of `strip` columns of a batch. Their state is in registers while it runs down the rows.
-template <class T, int width, int strip>
+template <class T, int width, int strip, template <class, int> class Scores>
 struct Strip {
   static_assert(strip % width == 0 && kTileColumns % strip == 0);
   using N = Lanes<T>;
@@ -45,28 +90,28 @@ struct Strip {
     Word diagonal[strip], f[blocks];
   };
 
-  Word profile[kEnd][strip];  // the columns' scores for each letter of the queries
+  Scores<T, strip> scores;
   const Recurrence<N, width> recurrence;
 
   // Not inlined, or GCC keeps the pointers of this loop on the stack to make room for its caller's.
   __attribute__((noinline)) void descend(const Piece<T>& piece, Row* __restrict row,
-                                         Front& boundary) const {
+                                         const Front& above, Front* below) const {
     Word diagonal[strip], f[blocks], best = *reinterpret_cast<Word*>(piece.best);
     LSDBS_UNROLL
-    for (int c = 0; c < strip; ++c) diagonal[c] = piece.resumes ? boundary.diagonal[c] : Word{};
+    for (int c = 0; c < strip; ++c) diagonal[c] = above.diagonal[c];
     LSDBS_UNROLL
-    for (int b = 0; b < blocks; ++b) f[b] = piece.resumes ? boundary.f[b] : Word{};
+    for (int b = 0; b < blocks; ++b) f[b] = above.f[b];
 
-    const uint8_t* const end = piece.rows.codes + piece.rows.length;
+    const auto* const end = scores.rows(piece) + piece.rows.length;
 #pragma GCC unroll 2
-    for (const uint8_t* letter = piece.rows.codes; letter < end; ++letter, ++row) {
-      const Word* scores = profile[*letter];
+    for (const auto* place = scores.rows(piece); place < end; ++place, ++row) {
+      const auto& position = *place;
       Word left = row->h, e = row->e;
       LSDBS_UNROLL
       for (int j = 0; j < strip; j += width) {
         Word h[width];
         LSDBS_UNROLL
-        for (int c = 0; c < width; ++c) h[c] = N::add(diagonal[j + c], scores[j + c]);
+        for (int c = 0; c < width; ++c) h[c] = N::add(diagonal[j + c], scores.at(position, j + c));
         recurrence.advance(h, e, f[j / width], best);
         LSDBS_UNROLL
         for (int c = 0; c < width; ++c) diagonal[j + c] = left, left = h[c];
@@ -75,35 +120,49 @@ struct Strip {
     }
 
     *reinterpret_cast<Word*>(piece.best) = best;
-    if (piece.continues) {
+    if (below) {
       LSDBS_UNROLL
-      for (int c = 0; c < strip; ++c) boundary.diagonal[c] = diagonal[c];
+      for (int c = 0; c < strip; ++c) below->diagonal[c] = diagonal[c];
       LSDBS_UNROLL
-      for (int b = 0; b < blocks; ++b) boundary.f[b] = f[b];
+      for (int b = 0; b < blocks; ++b) below->f[b] = f[b];
+    }
+  }
+
+  // Takes H along a query's last row, as far as each lane's subject goes.
+  static void follow(const Front& below, const Row& row, const Word* codes, Word& last) {
+    for (int c = 0; c < strip; ++c) {
+      const Word h = c + 1 < strip ? below.diagonal[c + 1] : row.h;
+      last = codes[c] == N::place_code(kEnd) ? last : h;
     }
   }
 };
 
-// Goes along the batch a strip at a time. Its scores are looked up once for all rows of the pass.
-template <class T, int width, int columns>
+// Goes along the batch a strip at a time.
+template <class T, int width, int columns, template <class, int> class Scores>
 void sweep_batch(const BatchPass<T>& pass) {
-  using S = Strip<T, width, columns>;
-  const auto* batch = reinterpret_cast<const typename S::Word*>(pass.batch);
+  using S = Strip<T, width, columns, Scores>;
+  using Word = typename S::Word;
+  const Scoring& scoring = *pass.scoring;
+  const Word* const batch = reinterpret_cast<const Word*>(pass.batch);
+  auto* const rows = reinterpret_cast<typename S::Row*>(pass.rows);
   auto* boundary = reinterpret_cast<typename S::Front*>(pass.boundary);
-  S strip{{}, {pass.scoring->gap_open, pass.scoring->gap_extend}};
+  S strip{{}, {scoring.gap_open, scoring.gap_extend}};
+
+  const Word edge = S::N::cost(scoring.edge);
+  typename S::Front top{}, bottom;
+  for (Word& h : top.diagonal) h = edge;
+  for (int i = 0; i < pass.row_count; ++i) rows[i] = {edge, Word{}};
 
   for (int j = 0; j < pass.columns; j += columns, ++boundary) {
-    for (uint32_t letters = pass.letters; letters; letters &= letters - 1) {
-      const int letter = __builtin_ctz(letters);
-      LSDBS_UNROLL
-      for (int c = 0; c < columns; ++c) {
-        strip.profile[letter][c] = S::N::scores(*pass.scoring, letter, batch[j + c]);
-      }
-    }
-    auto* row = reinterpret_cast<typename S::Row*>(pass.rows);
+    strip.scores.load(pass, batch + j);
+    top.diagonal[0] = j == 0 ? edge + edge : edge;
+    auto* row = rows;
     for (const Piece<T>* piece = pass.pieces; piece < pass.pieces + pass.piece_count; ++piece) {
-      strip.descend(*piece, row, *boundary);
+      auto* const below = piece->continues ? boundary : scoring.global ? &bottom : nullptr;
+      strip.descend(*piece, row, piece->resumes ? *boundary : top, below);
       row += piece->rows.length;
+      if (below == &bottom)
+        S::follow(bottom, row[-1], batch + j, *reinterpret_cast<Word*>(piece->last));
     }
   }
 }

@@ -10,12 +10,15 @@ namespace lsdbs::LSDBS_ISA {
 // Each level's strip, as wide as the registers allow: its cells hide each other's latency.
 constexpr int kStrips[2][kLevels] = {{4, 6, 8}, {8, 8, 16}};
 
-template <class T, int level>
-constexpr auto sweep = sweep_batch<T, kWidths[level], kStrips[kRegisters >= 32][level]>;
+template <class T, int level, template <class, int> class Scores>
+constexpr auto sweep = sweep_batch<T, kWidths[level], kStrips[kRegisters >= 32][level], Scores>;
 
 template <class T, int... levels>
 constexpr Kernels<T> kKernels = {
-    Lanes<T>::count, transpose<T>, {sweep<T, levels>...}, sweep_pair<T>};
+    Lanes<T>::count,
+    transpose<T>,
+    {{sweep<T, levels, LetterScores>...}, {sweep<T, levels, PositionScores>...}},
+    sweep_pair<T>};
 
 template <class L>
 constexpr PosteriorKernel kPosteriors = {L::count, sweep_posteriors<L>};

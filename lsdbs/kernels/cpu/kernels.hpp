@@ -17,12 +17,17 @@ inline constexpr int kTileColumns = 48;  // batches are padded to this, a multip
 inline constexpr int kWidths[] = {1, 2, 4};  // of the recurrence's block: exact, then the sieves
 inline constexpr int kLevels = 3;            // a level is an index into kWidths
 
+using ScoreRow = int8_t[kCodes];  // of a row of the query, for each letter of a subject
+
 // With a scale above 1, scores are packed: a pair of letters scores scale * matrix, less 1 if they
-// are identical, and the gap costs are multiplied too. Packed scores need 16 bits or more.
+// are identical, and the gap costs are multiplied too. Packed and global scores need 16 bits or
+// more. recurrence.hpp explains `bonus` and `edge`.
 struct Scoring {
-  int8_t matrix[kCodes][kCodes];  // [query's letter][subject's letter]
+  ScoreRow matrix[kCodes];  // for each letter of a query
   int64_t gap_open, gap_extend;
   int scale = 1;
+  bool global = false;
+  int64_t bonus = 0, edge = 0;
 };
 
 struct Sequence {
@@ -34,8 +39,10 @@ struct Sequence {
 template <class T>
 struct Piece {
   Sequence rows;
-  bool resumes, continues;  // whether the query has rows in the pass before, and in the next
-  T* best;                  // a vector: each lane's best score so far
+  const ScoreRow* positions;  // the rows' own scores, if they have any
+  bool resumes, continues;    // whether the query has rows in the pass before, and in the next
+  T* best;                    // a vector: each lane's best score so far
+  T* last;                    // and for global scores, another: H in each lane's last cell
 };
 
 // Some queries against a batch of subjects, one subject per lane.
@@ -43,7 +50,7 @@ template <class T>
 struct BatchPass {
   const Scoring* scoring;
   const Piece<T>* pieces;
-  int piece_count;
+  int piece_count, row_count;
   uint32_t letters;  // bit k is set if code k occurs in a piece
   const T* batch;    // as `transpose` leaves it
   int columns;
@@ -61,6 +68,7 @@ struct PairPass {
   int segments;
   Sequence columns;
   T* h;             // the column before the first
+  int64_t corner;   // H in the row above it
   bool keep;        // whether each column is stored after the one before, or over it
   T* f;             // `segments` vectors: the gaps that run along the subject
   int64_t stop_at;  // the pass ends with the first column that reaches this score
@@ -75,7 +83,8 @@ template <class T>
 struct Kernels {
   int lanes;
   void (*transpose)(const Sequence* subjects, int count, int columns, T* batch);
-  void (*sweep_batch[kLevels])(const BatchPass<T>&);  // only bytes have sieves
+  // By whether the queries have their own scores for each position. Only bytes have sieves.
+  void (*sweep_batch[2][kLevels])(const BatchPass<T>&);
   PairOutcome (*sweep_pair)(const PairPass<T>&);
 };
 

@@ -2,7 +2,8 @@
 //
 // The compiler's vector arithmetic does what it does well. The header of each instruction set adds:
 //   Bytes, kRegisters          a register, and how many there are
-//   lookup(table, codes)       table[code] for each byte, from a table of 32
+//   Keys, keys(codes)          a register of codes, made ready for:
+//   lookup(table, keys)        table[code] for each byte, from a table of 32
 //   shift_up<count>(x)         x moved `count` bytes towards the higher lanes, with zeros coming in
 //   sub_floored_8, _16 (a, b)  max(a - b, 0), for a and b that are not negative
 //   any(mask)                  whether a comparison holds in some lane
@@ -53,10 +54,8 @@ struct Lanes {
   // Each lane has its code in its top byte, so that one shift widens the score with its sign.
   static LSDBS_INLINE T place_code(uint8_t code) { return T(int64_t{code} << (bits - 8)); }
 
-  static LSDBS_INLINE Word scores(const Scoring& scoring, int letter, Word codes) {
-    const Word plain = Word(lookup(scoring.matrix[letter], Bytes(codes))) >> (bits - 8);
-    if (bits == 8 || scoring.scale == 1) return plain;
-    return plain * T(scoring.scale) + (codes == place_code(letter));  // true is -1
+  static LSDBS_INLINE Word scores(const ScoreRow& row, const Keys& codes) {
+    return Word(lookup(row, codes)) >> (bits - 8);
   }
 
   template <int lanes>

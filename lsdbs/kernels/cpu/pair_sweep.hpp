@@ -40,13 +40,16 @@ PairOutcome sweep_pair(const PairPass<T>& pass) {
   Word* const f = reinterpret_cast<Word*>(pass.f);
   Word* before = reinterpret_cast<Word*>(pass.h);
   Word entering = before[segments], best{};
+  Word corner{T(pass.corner)};  // in the first lane alone
+  const Word edge{T(pass.scoring->edge)};
 
   int j = 0;
   for (; j < columns.length && !N::reaches(best, stop_at); ++j, before += stride) {
     const Word* scores = profile + int64_t{columns.codes[j]} * segments;
     Word* column = before + stride;
     const Word last = N::decay_floored(entering, to_last_segment, before[segments - 1]);
-    Word diagonal = N::template shifted<1>(last), e{};
+    Word diagonal = N::template shifted<1>(last) | corner, e{};
+    corner = edge;
     for (int s = 0; s < segments; ++s) {
       Word h = N::add(diagonal, scores[s]), along_subject = f[s];
       diagonal = N::max(before[s], entering);

@@ -1,6 +1,5 @@
 #include "scanner.hpp"
 
-#include <numeric>
 #include <utility>
 
 namespace lsdbs {
@@ -32,8 +31,10 @@ std::vector<Candidate> Scanner::scan(const Floors& floors) {
       std::stable_sort(subjects.begin(), subjects.end(), longer);
     }
   };
-  Subjects all(floors.last - floors.first);
-  std::iota(all.begin(), all.end(), floors.first);
+  Subjects all;
+  for (int64_t subject = floors.first; subject < floors.last; ++subject) {
+    if (floors.classes[subject - floors.first] != Floors::kSkipped) all.push_back(subject);
+  }
   longest_first(all);
 
   const size_t lanes = problem_.kernels<int8_t>().lanes;

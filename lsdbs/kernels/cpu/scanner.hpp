@@ -17,6 +17,8 @@ struct Candidate {
 
 // The least score that is wanted, at least 1, for each query and class of subjects.
 struct Floors {
+  static constexpr uint8_t kSkipped = 255;  // the class of subjects that are not wanted at all
+
   const int32_t* scores;  // [query][class]
   int64_t class_count;
   const uint8_t* classes;  // of the subjects from `first` up to `last`

@@ -41,7 +41,7 @@ class Scorer {
     return loners;
   }
 
-  // Calls settle(subject, score) for each of the subjects, which are longest first.
+  // Calls settle(subject, score) for each of the subjects in turn. They are longest first.
   template <class Settle>
   void score_each(int query, const std::vector<int64_t>& subjects, Settle settle) {
     for (size_t next = 0; next < subjects.size();) {
@@ -70,7 +70,8 @@ class Scorer {
   // Returns a vector of scores for each of the queries. Their rows are laid end to end and cut into
   // passes, so that short queries share the cost of a profile and long ones stay in the cache.
   const T* score_batch(const std::vector<int>& queries, int level) {
-    T* best = best_.zeroed(queries.size() * lanes());
+    const size_t size = queries.size() * lanes();
+    T *const best = best_.zeroed(2 * size), *const last = best + size;
     const int pass_rows = tuning::kPassBytes / (2 * lanes() * sizeof(T));
     int rows = 0;
     uint32_t letters = 0;
@@ -79,7 +80,12 @@ class Scorer {
       for (int done = 0; done < query.length;) {
         const int length = std::min(query.length - done, pass_rows - rows);
         const bool continues = done + length < query.length;
-        pieces_.push_back({{query.codes + done, length}, done > 0, continues, best + k * lanes()});
+        pieces_.push_back({{query.codes + done, length},
+                           problem_.positions(queries[k], done),
+                           done > 0,
+                           continues,
+                           best + k * lanes(),
+                           last + k * lanes()});
         letters |= letters_[queries[k]];
         done += length, rows += length;
         if (rows == pass_rows || (!continues && k + 1 == queries.size())) {
@@ -88,32 +94,40 @@ class Scorer {
         }
       }
     }
+    for (size_t k = 0; k < size && problem_.scoring.global; ++k)
+      best[k] = outcome(best[k], last[k]);
     return best;
   }
 
  private:
+  // The score, or else a number above the limit.
+  int64_t outcome(int64_t best, int64_t last) const {
+    return problem_.scoring.global && best <= problem_.limit<T>() ? last : best;
+  }
+
   int64_t score_pair(int query, int64_t subject) {
     striped_.load(query);
-    T* h = rows_.zeroed(striped_.column_size());
-    T* f = boundary_.zeroed(striped_.rows_size());
+    T* h = rows_.reserve(striped_.column_size());
+    T* f = boundary_.reserve(striped_.rows_size());
+    striped_.start(h, f);
+    const Sequence columns = problem_.subjects[subject];
     const int64_t limit = problem_.limit<T>();
     const int step = 1 + tuning::kPairPassCells / striped_.rows_size();
     int64_t best = 0;
-    for (Sequence rest = problem_.subjects[subject]; rest.length > 0 && best <= limit;) {
-      const Sequence columns{rest.codes, std::min(rest.length, step)};
-      best = std::max(best, striped_.sweep(columns, h, false, f, limit + 1).best);
-      rest = {rest.codes + columns.length, rest.length - columns.length};
+    for (int done = 0, count; done < columns.length && best <= limit; done += count) {
+      count = std::min(columns.length - done, step);
+      best = std::max(best, striped_.sweep(columns, done, count, h, false, f, limit + 1).best);
     }
-    return best;
+    return outcome(best, striped_.h(h, problem_.queries[query].length - 1));
   }
 
   size_t batch_size() const { return (size_t(columns_) + kTileColumns) * lanes(); }
 
   void run_pass(int rows, uint32_t letters, int level) {
     problem_.stop_if_halted();
-    kernels_.sweep_batch[level]({&problem_.scoring, pieces_.data(), int(pieces_.size()), letters,
-                                 batch_.data(), columns_, rows_.zeroed(2 * rows * lanes()),
-                                 boundary_.reserve(2 * batch_size())});
+    kernels_.sweep_batch[problem_.has_positions()][level](
+        {&problem_.scoring, pieces_.data(), int(pieces_.size()), rows, letters, batch_.data(),
+         columns_, rows_.reserve(2 * rows * lanes()), boundary_.reserve(2 * batch_size())});
     pieces_.clear();
   }
 

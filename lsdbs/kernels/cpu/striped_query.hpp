@@ -21,10 +21,10 @@ class StripedQuery {
     const int scale = sizeof(T) > 1 ? problem_.scoring.scale : 1;
     T* profile = profile_.zeroed(kEnd * rows_size());
     for (int i = 0; i < rows.length; ++i) {
-      const int8_t* scores = problem_.scoring.matrix[rows.codes[i]];
+      const int8_t* scores = problem_.scores(query, i);
       T* slot = profile + i % segments_ * lanes_ + i / segments_;
       for (int letter = 0; letter < kEnd; ++letter)
-        slot[letter * rows_size()] = scores[letter] * scale;
+        slot[letter * rows_size()] = scores[letter] * scale + problem_.scoring.bonus;
       if (scale > 1) --slot[rows.codes[i] * rows_size()];
     }
   }
@@ -33,15 +33,23 @@ class StripedQuery {
   size_t rows_size() const { return size_t(segments_) * lanes_; }
   size_t column_size() const { return rows_size() + lanes_; }
 
-  // See PairPass.
-  PairOutcome sweep(Sequence columns, T* h, bool keep, T* f, int64_t stop_at) const {
+  // Makes `h` and `f` those of column 0.
+  void start(T* h, T* f) const {
+    std::fill_n(std::fill_n(h, rows_size(), problem_.scoring.edge), lanes_, 0);
+    std::fill_n(f, rows_size(), 0);
+  }
+
+  // Goes on from column `done` of the subject. See PairPass.
+  PairOutcome sweep(Sequence subject, int done, int count, T* h, bool keep, T* f,
+                    int64_t stop_at) const {
     problem_.stop_if_halted();
-    return problem_.kernels<T>().sweep_pair(
-        {&problem_.scoring, profile_.data(), segments_, columns, h, keep, f, stop_at});
+    const Sequence columns{subject.codes + done, count};
+    return problem_.kernels<T>().sweep_pair({&problem_.scoring, profile_.data(), segments_, columns,
+                                             h, problem_.on_edge(0, done), keep, f, stop_at});
   }
 
   // H in a row of a stored column.
-  int h(const T* column, int row) const {
+  int64_t h(const T* column, int row) const {
     const int lane = row / segments_, segment = row % segments_;
     const int64_t entering = column[rows_size() + lane];
     return std::max<int64_t>(column[segment * lanes_ + lane],

@@ -10,28 +10,30 @@ constexpr char kLetters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*";
 
 // The matrix of one pair, of which only a slab of columns exists at a time. Checkpoints on the way
 // let an earlier slab be computed again, so that memory is O(rows * log(columns)).
-// Rows and columns count from 1; row 0 and column 0 are zero.
+// Rows and columns count from 1. The matrix ends with the first column that reaches `stop_at`.
 template <class T>
 class Matrix {
  public:
-  Matrix(Tracer::Workspace<T>& workspace, Sequence subject, int score)
-      : query_(workspace.query),
+  Matrix(Tracer::Workspace<T>& workspace, const Problem& problem, Sequence subject, int64_t stop_at)
+      : problem_(problem),
+        query_(workspace.query),
         subject_(subject),
-        score_(score),
+        stop_at_(stop_at),
         size_(query_.column_size()),
         slab_columns_(
             std::max<int>(tuning::kLeastSlabColumns, tuning::kSlabBytes / (size_ * sizeof(T)))),
         slab_(workspace.slab.reserve((slab_columns_ + 1) * size_)),
         f_(workspace.f.reserve(query_.rows_size())) {
     checkpoints_.push_back({0, std::vector<T>(size_), std::vector<T>(query_.rows_size())});
-    if (!fill_to(subject.length)) throw std::invalid_argument("a pair does not reach its score");
+    query_.start(checkpoints_[0].h.data(), checkpoints_[0].f.data());
+    fill_to(subject.length);
   }
 
   int last_column() const { return last_; }
 
   // Columns must be visited from the last to the first, but may go back and forth by one.
-  int h(int row, int column) {
-    if (row == 0 || column == 0) return 0;
+  int64_t h(int row, int column) {
+    if (row == 0 || column == 0) return problem_.on_edge(row, column);
     if (column < first_) fill_to(column + 1);
     return query_.h(slab_ + (column - first_) * size_, row - 1);
   }
@@ -42,9 +44,8 @@ class Matrix {
     std::vector<T> h, f;
   };
 
-  // Computes from the nearest checkpoint until the slab ends with `column`, or with the first
-  // column that reaches the score. Returns whether it was the latter.
-  bool fill_to(int column) {
+  // Computes from the nearest checkpoint until the slab ends with `column`, or with the matrix.
+  void fill_to(int column) {
     while (checkpoints_.back().column >= column) checkpoints_.pop_back();
     const Checkpoint& start = checkpoints_.back();
     std::copy(start.h.begin(), start.h.end(), slab_);
@@ -52,10 +53,10 @@ class Matrix {
     first_ = start.column;
     const int slabs_apart = 1 + (column - first_) / slab_columns_ / tuning::kCheckpoints;
     for (int slabs = 1;; ++slabs) {
-      const Sequence columns{subject_.codes + first_, std::min(slab_columns_, column - first_)};
-      const PairOutcome outcome = query_.sweep(columns, slab_, true, f_, score_);
+      const int count = std::min(slab_columns_, column - first_);
+      const PairOutcome outcome = query_.sweep(subject_, first_, count, slab_, true, f_, stop_at_);
       last_ = first_ + outcome.columns;
-      if (outcome.best >= score_ || last_ == column) return outcome.best == score_;
+      if (outcome.best >= stop_at_ || last_ == column) return;
       std::copy_n(slab_ + slab_columns_ * size_, size_, slab_);
       first_ = last_;
       if (slabs % slabs_apart == 0) {
@@ -64,9 +65,10 @@ class Matrix {
     }
   }
 
+  const Problem& problem_;
   const StripedQuery<T>& query_;
   const Sequence subject_;
-  const int score_;
+  const int64_t stop_at_;
   const size_t size_;  // of a column
   const int slab_columns_;
   T* const slab_;  // the columns from first_ to last_
@@ -76,20 +78,34 @@ class Matrix {
 };
 
 // Follows the scores back from the end. It needs only H: a gap is known by where it was opened.
+// No H exceeds `highest`. The rows are appended backwards.
 template <class T>
-Alignment walk_back(Matrix<T> matrix, const Scoring& scoring, Sequence query, Sequence subject,
-                    int score, std::string& query_row, std::string& subject_row) {
-  int i = 1, j = matrix.last_column();
-  while (matrix.h(i, j) != score) ++i;
+Alignment walk_back(Matrix<T> matrix, const Problem& problem, int query, Sequence subject,
+                    int64_t score, int64_t highest, std::string& query_row,
+                    std::string& subject_row) {
+  const Scoring& scoring = problem.scoring;
+  const Sequence rows = problem.queries[query];
+  int i = scoring.global ? rows.length : 1, j = matrix.last_column();
+  while (i <= rows.length && matrix.h(i, j) != score) ++i;
+  if (i > rows.length) throw std::invalid_argument("a pair does not have its score");
   Alignment alignment{};
   alignment.query_end = i, alignment.subject_end = j;
 
-  const auto before_gap = [&](int h, int length) {
+  const auto before_gap = [&](int64_t h, int length) {
     return h + scoring.gap_open + int64_t{length} * scoring.gap_extend;
   };
-  for (int h = score; h > 0;) {
-    const uint8_t a = query.codes[i - 1], b = subject.codes[j - 1];
-    if (const int diagonal = matrix.h(i - 1, j - 1); diagonal + scoring.matrix[a][b] == h) {
+  const auto go_up = [&](int length) {
+    for (int k = 0; k < length; ++k) query_row += kLetters[rows.codes[--i]], subject_row += '-';
+    alignment.gaps += length;
+  };
+  const auto go_left = [&](int length) {
+    for (int k = 0; k < length; ++k) query_row += '-', subject_row += kLetters[subject.codes[--j]];
+    alignment.gaps += length;
+  };
+  for (int64_t h = score; scoring.global ? i > 0 && j > 0 : h > 0;) {
+    const uint8_t a = rows.codes[i - 1], b = subject.codes[j - 1];
+    const int64_t diagonal = matrix.h(i - 1, j - 1);
+    if (diagonal + problem.scores(query, i - 1)[b] + scoring.bonus == h) {
       query_row += kLetters[a], subject_row += kLetters[b];
       alignment.identities += a == b;
       alignment.positives += scoring.matrix[a][b] > 0;
@@ -97,38 +113,42 @@ Alignment walk_back(Matrix<T> matrix, const Scoring& scoring, Sequence query, Se
       continue;
     }
     int length = 1;
-    const auto may_open = [&] { return length < i && before_gap(h, length) <= score; };
+    const auto may_open = [&] { return length <= i && before_gap(h, length) <= highest; };
     while (may_open() && matrix.h(i - length, j) != before_gap(h, length)) ++length;
     if (may_open()) {
-      for (int k = 0; k < length; ++k) query_row += kLetters[query.codes[--i]], subject_row += '-';
+      go_up(length);
     } else {
       for (length = 1; matrix.h(i, j - length) != before_gap(h, length);) ++length;
-      for (int k = 0; k < length; ++k)
-        query_row += '-', subject_row += kLetters[subject.codes[--j]];
+      go_left(length);
     }
-    alignment.gaps += length;
     h = before_gap(h, length);
   }
+  if (scoring.global) go_up(i), go_left(j);
   alignment.query_start = i + 1, alignment.subject_start = j + 1;
   return alignment;
 }
 
 }  // namespace
 
-Alignment Tracer::trace(int query, int64_t subject, int score, std::string& query_row,
+Alignment Tracer::trace(int query, int64_t subject, int64_t score, std::string& query_row,
                         std::string& subject_row) {
+  const bool global = problem_.scoring.global;
+  if (score == 0 && !global) return {};
+  score += problem_.offset(query, subject);
+  const int64_t highest =
+      score + 2 * problem_.scoring.edge;  // two gaps lead from any cell to the end
   const size_t start = query_row.size();
   const auto trace_in = [&](auto& workspace) {
     workspace.query.load(query);
     const Sequence columns = problem_.subjects[subject];
-    return walk_back(Matrix(workspace, columns, score), problem_.scoring, problem_.queries[query],
-                     columns, score, query_row, subject_row);
+    return walk_back(Matrix(workspace, problem_, columns, highest + global), problem_, query,
+                     columns, score, highest, query_row, subject_row);
   };
-  auto& [bytes, shorts, ints] = workspaces_;
-  Alignment alignment = problem_.fits<int8_t>() && score <= problem_.limit<int8_t>()
-                            ? trace_in(bytes)
-                        : score <= problem_.limit<int16_t>() ? trace_in(shorts)
-                                                             : trace_in(ints);
+  auto& [bytes, shorts, ints, longs] = workspaces_;
+  Alignment alignment = problem_.holds<int8_t>(highest) && !global ? trace_in(bytes)
+                        : problem_.holds<int16_t>(highest)         ? trace_in(shorts)
+                        : problem_.holds<int32_t>(highest)         ? trace_in(ints)
+                                                                   : trace_in(longs);
   alignment.length = query_row.size() - start;
   for (std::string* row : {&query_row, &subject_row}) {
     std::reverse(row->begin() + start, row->end());

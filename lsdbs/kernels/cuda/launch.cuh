@@ -7,8 +7,9 @@ namespace lsdbs {
 
 // What one lane does in one pass.
 struct Seat {
-  uint32_t carried;  // has the bits of each tape whose query comes down from the lane above
-  int32_t ends[2];   // for each tape, the query whose last rows are here, or -1
+  uint32_t carried;      // has the bits of each tape whose query comes down from the lane above
+  int32_t ends[2];       // for each tape, the query whose last rows are here, or -1
+  int32_t last_rows[2];  // and which of the lane's rows is its last
 };
 
 // Subjects that one warp sweeps, end to end.

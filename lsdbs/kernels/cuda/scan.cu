@@ -1,4 +1,5 @@
-// Queries against a stream of subjects. Compiled for one LSDBS_NUMBER, LSDBS_ROWS and LSDBS_WIDTH.
+// Queries against a stream of subjects. Compiled for one LSDBS_NUMBER, LSDBS_ROWS, LSDBS_WIDTH
+// and LSDBS_GLOBAL.
 //
 // Layout:   each lane keeps kRows rows of the matrix in registers, and works one column behind the
 //           lane above it. Queries lie end to end down the lanes, and on through further passes.
@@ -13,6 +14,7 @@ using N = LSDBS_NUMBER;
 using Word = N::Word;
 
 constexpr int kRows = LSDBS_ROWS, kWidth = LSDBS_WIDTH;
+constexpr bool kGlobal = LSDBS_GLOBAL;
 constexpr int kLanes = 32, kMostThreads = 512;
 constexpr int kEnd = 27;  // the code after each subject, and the number of letters
 constexpr int kChunkRows = 4, kChunks = kRows / kChunkRows;
@@ -32,9 +34,23 @@ extern __shared__ Shared shared[];
 
 // A lane's rows, as they stand after a column.
 struct Rows {
-  Word h[kRows] = {}, f[kRows / kWidth] = {};
-  Word corner = 0;  // H in the row above
+  Word h[kRows], f[kRows / kWidth] = {};
+  Word corner;  // H in the row above
   Word best = 0;
+
+  // Column 0. `top` is H in row 0, on the tapes where that is the row above.
+  LSDBS_INLINE Rows(Word edge, Word top) : corner(kGlobal ? N::add(edge, top) : 0) {
+    LSDBS_UNROLL
+    for (int r = 0; r < kRows; ++r) h[r] = edge;
+  }
+
+  // An index would take the rows out of the registers.
+  LSDBS_INLINE Word at(int row) const {
+    Word found = 0;
+    LSDBS_UNROLL
+    for (int r = 0; r < kRows; ++r) found = r == row ? h[r] : found;
+    return found;
+  }
 
   LSDBS_INLINE Edge advance(const Recurrence<N, kWidth>& recurrence, const Chunk* scores,
                             Edge above) {
@@ -55,11 +71,14 @@ struct Rows {
   }
 };
 
-LSDBS_INLINE void report(const Launch& launch, const Seat& seat, int entry, Word best) {
+LSDBS_INLINE void report(const Launch& launch, const Seat& seat, int entry, const Rows& rows,
+                         Word best) {
   LSDBS_UNROLL
   for (int tape = 0; tape < N::tapes; ++tape) {
-    const int query = seat.ends[tape], score = N::get(best, tape);
+    const int query = seat.ends[tape];
     if (query < 0) continue;
+    int score = N::get(best, tape);
+    if (kGlobal && score <= launch.limit) score = N::get(rows.at(seat.last_rows[tape]), tape);
     const int floor = launch.floors[int64_t{query} * launch.class_count + launch.classes[entry]];
     if (score < floor && score <= launch.limit) continue;
     const int64_t slot = atomicAdd(&launch.counters->found, 1ull);
@@ -70,9 +89,10 @@ LSDBS_INLINE void report(const Launch& launch, const Seat& seat, int entry, Word
 LSDBS_INLINE void sweep(const Launch& launch, Stream stream, int pass, bool resumes,
                         bool continues) {
   const int lane = threadIdx.x % kLanes;
-  const Recurrence<N, kWidth> recurrence(launch.gap_open, launch.gap_extend);
+  const Recurrence<N, kWidth> recurrence(launch.gap_open, kGlobal ? 0 : launch.gap_extend);
   const Seat seat = launch.seats[pass * kLanes + lane];
   const uint32_t inner = lane > 0 ? seat.carried : 0;
+  const Word edge = kGlobal ? N::cost(-launch.gap_open) : 0, top = edge & ~seat.carried;
   const bool reads = resumes && lane == 0, writes = continues && lane == kLanes - 1;
   Edge* const boundary = launch.scratch + blockIdx.x * launch.edges_per_block + stream.boundary;
 
@@ -81,12 +101,12 @@ LSDBS_INLINE void sweep(const Launch& launch, Stream stream, int pass, bool resu
   const uint8_t* place = launch.codes + launch.starts[entry];
   int letter = *place;
   Edge incoming = reads ? boundary[0] : Edge{}, below{};
-  Rows rows;
+  Rows rows(edge, top);
 
   for (int column = -lane; column < stream.columns + kLanes - 1 - lane; ++column) {
     Edge above{__shfl_up_sync(kAllLanes, below.h, 1), __shfl_up_sync(kAllLanes, below.e, 1)};
     if (unsigned(column) >= unsigned(stream.columns)) continue;
-    above = {(above.h & inner) | (incoming.h & seat.carried),
+    above = {(above.h & inner) | (incoming.h & seat.carried) | top,
              (above.e & inner) | (incoming.e & seat.carried)};
     if (reads) incoming = boundary[column + 1];
     if (letter != kEnd) {
@@ -95,8 +115,8 @@ LSDBS_INLINE void sweep(const Launch& launch, Stream stream, int pass, bool resu
       below = rows.advance(recurrence, scores, above);
     } else {  // between subjects, the best score so far goes down the lanes in place of the gap
       below = {0, uint32_t(N::max(rows.best, above.e))};
-      report(launch, seat, entry, below.e);
-      rows = {};
+      report(launch, seat, entry, rows, below.e);
+      rows = Rows(edge, top);
       place = launch.codes + launch.starts[++entry];
       letter = *place;
     }
@@ -116,8 +136,9 @@ extern "C" __global__ void __launch_bounds__(kMostThreads, 1) scan(const Launch 
       const int pass = item.first_pass + k;
       const int8_t* scores = launch.profiles + int64_t{pass} * kProfileWords * 2;
       for (int i = threadIdx.x; i < kProfileWords; i += blockDim.x) {
+        const Word score = N::load(scores + 2 * i, launch.scale);
         shared->profile[i / kChunkRows].rows[i % kChunkRows] =
-            N::load(scores + 2 * i, launch.scale);
+            kGlobal ? N::add(score, N::cost(-2 * launch.gap_extend)) : score;
       }
       __syncthreads();
       if (stream.columns > 0) sweep(launch, stream, pass, k > 0, k + 1 < item.passes);

@@ -14,6 +14,7 @@ from lsdbs.errors import DeviceError, LsdbsError
 from lsdbs.formats.alphabet import END
 from lsdbs.formats.outputs import whole_or_nothing
 from lsdbs.kernels.gpu.structs import HMM_SHARED_BYTES, LANES
+from lsdbs.kernels.problem import Problem
 
 _KERNELS = Path(__file__).parent.parent
 
@@ -24,6 +25,10 @@ class Number(NamedTuple):
     name: str
     tapes: int
     highest: int  # of the whole numbers that it holds exactly
+
+    def limit(self, problem: Problem) -> int:
+        """The highest score that is sure. Above it, a sum may have wrapped or been rounded."""
+        return self.highest - problem.highest_step()
 
 
 SHORTS = Number("Shorts", 2, 2**15 - 1)
@@ -40,9 +45,9 @@ class Kernel(NamedTuple):
 PAIR_HMM = Kernel("posteriors", HMM_SHARED_BYTES, ("--fmad=false",))
 
 
-def scan_kernel(number: Number, rows: int, width: int) -> Kernel:
+def scan_kernel(number: Number, rows: int, width: int, is_global: bool = False) -> Kernel:
     """A lane holds `rows`. `width` is that of the recurrence's block: above 1, it is the sieve."""
-    settings = f"NUMBER={number.name}", f"ROWS={rows}", f"WIDTH={width}"
+    settings = f"NUMBER={number.name}", f"ROWS={rows}", f"WIDTH={width}", f"GLOBAL={is_global:d}"
     return Kernel("scan", shared_bytes(rows), tuple(f"-DLSDBS_{each}" for each in settings))
 
 

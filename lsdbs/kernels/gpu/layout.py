@@ -49,21 +49,26 @@ class Layout:
         self.bands = len(self.first_passes) - 1
 
         lanes = packing.first_passes[-1] * LANES
-        codes = np.full((lanes * self.rows, tapes), END, np.uint8)  # which scores 0
+        places = np.full(
+            (lanes * self.rows, tapes), problem.queries.offsets[1] - 1
+        )  # an END scores 0
         self.seats = np.zeros(lanes, SEAT)
         self.seats["ends"] = -1
         tape_bits = (1 << 32 // tapes) - 1
         for query, length in enumerate(lengths.tolist()):
             tape, first = int(packing.tape[query]), int(packing.first_lane[query])
             last = first + int(packing.lanes[query]) - 1
-            codes[first * self.rows :][:length, tape] = memoryview(problem.queries[query])
+            places[first * self.rows :][:length, tape] = problem.queries.offsets[query] + np.arange(
+                length
+            )
             self.seats["carried"][first + 1 : last + 1] |= tape_bits << 16 * tape
             self.seats["ends"][last, tape] = query
+            self.seats["last_rows"][last, tape] = (length - 1) % self.rows
 
-        chunked = codes.reshape(-1, LANES, self.rows // CHUNK_ROWS, CHUNK_ROWS, tapes)
-        scores = problem.scoring.matrix.scores[:, :END][chunked]
+        chunked = places.reshape(-1, LANES, self.rows // CHUNK_ROWS, CHUNK_ROWS, tapes)
+        scores = problem.scores_at(chunked)[..., :END]
         if tapes == 1:
             identities = np.eye(CODES, END, dtype=np.int8) * (problem.scale > 1)
-            scores = np.concatenate([scores, identities[chunked]], axis=-2)
+            scores = np.concatenate([scores, identities[problem.queries.codes[chunked]]], axis=-2)
         # From [pass][lane][chunk][row][byte][letter] to the order of shared memory.
         self.profiles = np.ascontiguousarray(scores.transpose(0, 5, 2, 1, 3, 4))

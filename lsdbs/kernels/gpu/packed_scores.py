@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.kernels.gpu.card import Card
+from lsdbs.kernels.gpu.card import Card, naming_failure
 from lsdbs.kernels.gpu.compiler import INTS
-from lsdbs.kernels.gpu.scanner import GpuScanner
-from lsdbs.kernels.problem import Floors, Problem
+from lsdbs.kernels.gpu.launcher import Launcher
+from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
 from lsdbs.kernels.simd import Cpu
 
 
@@ -20,17 +20,31 @@ def packed_scores(
     if -lowest_gap * problem.scale >= INTS.highest:
         return cpu.packed_scores(problem, starts, stops)
 
-    first, last = int(starts.min()), int(stops.max())
-    floors = Floors(first, np.zeros(last - first, np.uint8), np.ones((len(starts), 1), np.int32))
-    found, limit = GpuScanner(card, problem, sieve=False).scan_once(floors, stops)
+    launcher = Launcher(card, problem, INTS)
+    with naming_failure():
+        found = _scan(launcher, range(starts.min(), stops.max()), stops)
     queries, subjects = found["query"], found["subject"]
     found = found[(starts[queries] <= subjects) & (subjects < stops[queries])]
 
     shifts = np.cumsum(stops - starts) - stops  # from a subject to its place, for each query
     scores = np.zeros((stops - starts).sum(), np.int64)
     scores[shifts[found["query"]] + found["subject"]] = found["score"]
-    for subject, query, _ in found[found["score"] > limit].tolist():
+    for subject, query, _ in found[found["score"] > launcher.limit].tolist():
         lone = replace(problem, queries=problem.queries.part(query, query + 1))
         (score,) = cpu.packed_scores(lone, np.array([subject]), np.array([subject + 1]))
         scores[shifts[query] + subject] = score
     return scores
+
+
+def _scan(launcher: Launcher, stretch: range, stops: NDArray[np.int64]) -> NDArray[np.void]:
+    """For each query, at least as far as its stop."""
+    floors, found = Floors.level(1, len(stops), stretch), [np.empty(0, CANDIDATE)]
+    band_stops = np.zeros(launcher.layout.bands, np.int64)
+    np.maximum.at(band_stops, launcher.layout.band_of, stops)
+    for subjects in launcher.by_segment(np.arange(stretch.start, stretch.stop)):
+        work = [
+            (np.array([band]), subjects[: band_stops[band] - subjects[0]])
+            for band in np.flatnonzero(band_stops > subjects[0])
+        ]
+        found.append(launcher.run(work, floors))
+    return np.concatenate(found)

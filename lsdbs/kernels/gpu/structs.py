@@ -7,7 +7,7 @@ MOST_THREADS = 512
 CHUNK_ROWS = 4
 EDGE_BYTES = 8
 
-SEAT = np.dtype([("carried", "u4"), ("ends", "i4", 2)])
+SEAT = np.dtype([("carried", "u4"), ("ends", "i4", 2), ("last_rows", "i4", 2)])
 STREAM = np.dtype([("boundary", "i8"), ("first_entry", "i4"), ("columns", "i4")])
 ITEM = np.dtype([("first_pass", "i4"), ("passes", "i4"), ("first_stream", "i4")])
 FOUND = np.dtype([("entry", "i4"), ("query", "i4"), ("score", "i4")])

@@ -13,9 +13,18 @@ inline Bytes repeated(const int8_t* half) {
   return _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(half)));
 }
 
-inline Bytes lookup(const int8_t* table, Bytes codes) {
-  return _mm256_shuffle_epi8(repeated(table), _mm256_add_epi8(codes, _mm256_set1_epi8(0x70))) |
-         _mm256_shuffle_epi8(repeated(table + 16), _mm256_sub_epi8(codes, _mm256_set1_epi8(16)));
+struct Keys {
+  Bytes low, high;
+};
+
+inline Keys keys(Bytes codes) {
+  return {_mm256_add_epi8(codes, _mm256_set1_epi8(0x70)),
+          _mm256_sub_epi8(codes, _mm256_set1_epi8(16))};
+}
+
+inline Bytes lookup(const int8_t* table, const Keys& keys) {
+  return _mm256_shuffle_epi8(repeated(table), keys.low) |
+         _mm256_shuffle_epi8(repeated(table + 16), keys.high);
 }
 
 template <int count>

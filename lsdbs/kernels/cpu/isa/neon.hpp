@@ -8,7 +8,10 @@ namespace lsdbs::neon {
 using Bytes = uint8x16_t;
 constexpr int kRegisters = 32;
 
-inline Bytes lookup(const int8_t* table, Bytes codes) {
+using Keys = Bytes;
+inline Keys keys(Bytes codes) { return codes; }
+
+inline Bytes lookup(const int8_t* table, Keys codes) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(table);
   return vqtbl2q_u8({{vld1q_u8(bytes), vld1q_u8(bytes + 16)}}, codes);
 }

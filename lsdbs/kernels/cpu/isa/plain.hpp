@@ -9,7 +9,10 @@ namespace lsdbs::plain {
 typedef uint8_t Bytes __attribute__((vector_size(16)));
 constexpr int kRegisters = 16;
 
-inline Bytes lookup(const int8_t* table, Bytes codes) {
+using Keys = Bytes;
+inline Keys keys(Bytes codes) { return codes; }
+
+inline Bytes lookup(const int8_t* table, Keys codes) {
   Bytes scores{};
   for (int k = 0; k < 16; ++k) scores[k] = table[codes[k]];
   return scores;

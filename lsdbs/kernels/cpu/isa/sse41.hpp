@@ -10,10 +10,18 @@ using Bytes = __m128i;
 constexpr int kRegisters = 16;
 
 // A shuffle gives 0 where the index has its top bit set, so each half answers for its own codes.
-inline Bytes lookup(const int8_t* table, Bytes codes) {
+struct Keys {
+  Bytes low, high;
+};
+
+inline Keys keys(Bytes codes) {
+  return {_mm_add_epi8(codes, _mm_set1_epi8(0x70)), _mm_sub_epi8(codes, _mm_set1_epi8(16))};
+}
+
+inline Bytes lookup(const int8_t* table, const Keys& keys) {
   const auto* halves = reinterpret_cast<const __m128i*>(table);
-  return _mm_shuffle_epi8(_mm_loadu_si128(halves), _mm_add_epi8(codes, _mm_set1_epi8(0x70))) |
-         _mm_shuffle_epi8(_mm_loadu_si128(halves + 1), _mm_sub_epi8(codes, _mm_set1_epi8(16)));
+  return _mm_shuffle_epi8(_mm_loadu_si128(halves), keys.low) |
+         _mm_shuffle_epi8(_mm_loadu_si128(halves + 1), keys.high);
 }
 
 template <int count>
