@@ -5,6 +5,7 @@
 
 #include "kernels.hpp"
 #include "lanes.hpp"
+#include "strip_scores.hpp"
 
 namespace lsdbs::LSDBS_ISA {
 
@@ -29,51 +30,6 @@ void transpose(const Sequence* subjects, int count, int columns, T* batch) {
     for (int i = 0; i < size; ++i) batch[i] = Lanes<T>::place_code(codes[i]);
   }
 }
-
-// A strip's scores for each letter of the queries. They are looked up once for all rows of a pass.
-template <class T, int strip>
-struct LetterScores {
-  using N = Lanes<T>;
-  typename N::Word profile[kEnd][strip];
-
-  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
-    const Scoring& scoring = *pass.scoring;
-    for (uint32_t letters = pass.letters; letters; letters &= letters - 1) {
-      const int letter = __builtin_ctz(letters);
-      LSDBS_UNROLL
-      for (int c = 0; c < strip; ++c) {
-        auto scores = N::scores(scoring.matrix[letter], keys(Bytes(codes[c])));
-        if (N::bits > 8 && scoring.scale > 1) {
-          scores = scores * T(scoring.scale) + (codes[c] == N::place_code(letter));  // true is -1
-        }
-        profile[letter][c] = N::bits > 8 ? scores + T(scoring.bonus) : scores;
-      }
-    }
-  }
-
-  static const uint8_t* rows(const Piece<T>& piece) { return piece.rows.codes; }
-  LSDBS_INLINE auto at(uint8_t letter, int c) const { return profile[letter][c]; }
-};
-
-// Where each row has scores of its own, each cell needs a lookup.
-template <class T, int strip>
-struct PositionScores {
-  using N = Lanes<T>;
-  Keys columns[strip];
-  typename N::Word bonus;
-
-  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
-    for (int c = 0; c < strip; ++c) columns[c] = keys(Bytes(codes[c]));
-    bonus = N::cost(pass.scoring->bonus);
-  }
-
-  static const ScoreRow* rows(const Piece<T>& piece) { return piece.positions; }
-
-  LSDBS_INLINE auto at(const ScoreRow& row, int c) const {
-    const auto scores = N::scores(row, columns[c]);
-    return N::bits > 8 ? scores + bonus : scores;
-  }
-};
 
 // The scan of `strip` columns of a batch. Their state is in registers while it runs down the rows.
 template <class T, int width, int strip, template <class, int> class Scores>
@@ -164,6 +120,10 @@ void sweep_batch(const BatchPass<T>& pass) {
       if (below == &bottom)
         S::follow(bottom, row[-1], batch + j, *reinterpret_cast<Word*>(piece->last));
     }
+  }
+  for (int k = 0; k < pass.piece_count; ++k) {
+    Word& best = *reinterpret_cast<Word*>(pass.pieces[k].best);
+    best = S::N::max(best, strip.scores.unknown);
   }
 }
 

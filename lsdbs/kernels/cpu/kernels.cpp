@@ -13,19 +13,19 @@ constexpr int kStrips[2][kLevels] = {{4, 6, 8}, {8, 8, 16}};
 template <class T, int level, template <class, int> class Scores>
 constexpr auto sweep = sweep_batch<T, kWidths[level], kStrips[kRegisters >= 32][level], Scores>;
 
-template <class T, int... levels>
-constexpr Kernels<T> kKernels = {
-    Lanes<T>::count,
-    transpose<T>,
-    {{sweep<T, levels, LetterScores>...}, {sweep<T, levels, PositionScores>...}},
-    sweep_pair<T>};
+template <class T, int... sieves>
+constexpr Kernels<T> kKernels = {Lanes<T>::count,
+                                 transpose<T>,
+                                 {{sweep<T, 0, LetterScores>, sweep<T, sieves, LetterScores>...},
+                                  {sweep<T, 0, PositionScores>, sweep<T, sieves, FoldedScores>...}},
+                                 sweep_pair<T>};
 
 template <class L>
 constexpr PosteriorKernel kPosteriors = {L::count, sweep_posteriors<L>};
 
 extern const InstructionSet instruction_set = {
-    kKernels<int8_t, 0, 1, 2>, kKernels<int16_t, 0>,  kKernels<int32_t, 0>, kKernels<int64_t, 0>,
-    kPosteriors<FloatLanes>,   kPosteriors<LoneLane>, LSDBS_ISA_NAME,
+    kKernels<int8_t, 1, 2>,  kKernels<int16_t>,     kKernels<int32_t>, kKernels<int64_t>,
+    kPosteriors<FloatLanes>, kPosteriors<LoneLane>, LSDBS_ISA_NAME,
 };
 
 }  // namespace lsdbs::LSDBS_ISA

@@ -17,6 +17,9 @@ inline constexpr int kTileColumns = 48;  // batches are padded to this, a multip
 inline constexpr int kWidths[] = {1, 2, 4};  // of the recurrence's block: exact, then the sieves
 inline constexpr int kLevels = 3;            // a level is an index into kWidths
 
+inline constexpr int kFolds = 27, kSlots = 16;  // see folding.hpp
+inline constexpr int8_t kNoSlot = -128;
+
 using ScoreRow = int8_t[kCodes];  // of a row of the query, for each letter of a subject
 
 // With a scale above 1, scores are packed: a pair of letters scores scale * matrix, less 1 if they

@@ -4,6 +4,7 @@
 //   Bytes, kRegisters          a register, and how many there are
 //   Keys, keys(codes)          a register of codes, made ready for:
 //   lookup(table, keys)        table[code] for each byte, from a table of 32
+//   lookup_16(table, slots)    the same from a table of 16, or 0 for kNoSlot
 //   shift_up<count>(x)         x moved `count` bytes towards the higher lanes, with zeros coming in
 //   sub_floored_8, _16 (a, b)  max(a - b, 0), for a and b that are not negative
 //   any(mask)                  whether a comparison holds in some lane

@@ -1,9 +1,11 @@
 // Drives the kernels of one lane type: passes, scratch memory, and the choice of batch or pair.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "buffer.hpp"
+#include "folding.hpp"
 #include "problem.hpp"
 #include "striped_query.hpp"
 
@@ -73,6 +75,7 @@ class Scorer {
     const size_t size = queries.size() * lanes();
     T *const best = best_.zeroed(2 * size), *const last = best + size;
     const int pass_rows = tuning::kPassBytes / (2 * lanes() * sizeof(T));
+    const Folding* const folded = queries.empty() ? nullptr : folding(level);
     int rows = 0;
     uint32_t letters = 0;
     for (size_t k = 0; k < queries.size(); ++k) {
@@ -80,16 +83,17 @@ class Scorer {
       for (int done = 0; done < query.length;) {
         const int length = std::min(query.length - done, pass_rows - rows);
         const bool continues = done + length < query.length;
-        pieces_.push_back({{query.codes + done, length},
-                           problem_.positions(queries[k], done),
-                           done > 0,
-                           continues,
-                           best + k * lanes(),
-                           last + k * lanes()});
-        letters |= letters_[queries[k]];
+        pieces_.push_back(
+            {{query.codes + done, length},
+             folded ? folded->rows(queries[k], done) : problem_.positions(queries[k], done),
+             done > 0,
+             continues,
+             best + k * lanes(),
+             last + k * lanes()});
+        letters |= folded ? (1u << kFolds) - 1 : letters_[queries[k]];
         done += length, rows += length;
         if (rows == pass_rows || (!continues && k + 1 == queries.size())) {
-          run_pass(rows, letters, level);
+          run_pass(folded ? folded->scoring() : problem_.scoring, rows, letters, level);
           rows = 0, letters = 0;
         }
       }
@@ -100,6 +104,11 @@ class Scorer {
   }
 
  private:
+  const Folding* folding(int level) {
+    if (level == 0 || !problem_.has_positions()) return nullptr;
+    return folding_ ? &*folding_ : &folding_.emplace(problem_);
+  }
+
   // The score, or else a number above the limit.
   int64_t outcome(int64_t best, int64_t last) const {
     return problem_.scoring.global && best <= problem_.limit<T>() ? last : best;
@@ -123,17 +132,18 @@ class Scorer {
 
   size_t batch_size() const { return (size_t(columns_) + kTileColumns) * lanes(); }
 
-  void run_pass(int rows, uint32_t letters, int level) {
+  void run_pass(const Scoring& scoring, int rows, uint32_t letters, int level) {
     problem_.stop_if_halted();
     kernels_.sweep_batch[problem_.has_positions()][level](
-        {&problem_.scoring, pieces_.data(), int(pieces_.size()), rows, letters, batch_.data(),
-         columns_, rows_.reserve(2 * rows * lanes()), boundary_.reserve(2 * batch_size())});
+        {&scoring, pieces_.data(), int(pieces_.size()), rows, letters, batch_.data(), columns_,
+         rows_.reserve(2 * rows * lanes()), boundary_.reserve(2 * batch_size())});
     pieces_.clear();
   }
 
   const Problem& problem_;
   const Kernels<T>& kernels_;
   std::vector<uint32_t> letters_;  // the codes that occur in each query, as bits
+  std::optional<Folding> folding_;
   StripedQuery<T> striped_;
   std::vector<Piece<T>> pieces_;
   Buffer<T> batch_, rows_, boundary_, best_;

@@ -28,6 +28,11 @@ inline constexpr double kRetryShare = 0.01;
 // What a level may save up, in residues, to get through a stretch of relatives.
 inline constexpr double kMostSavings = 100'000;
 
+// Folds are fitted to this many rows, in this many rounds, with odds that suit scores in half bits.
+inline constexpr int kFoldSample = 1000;
+inline constexpr int kFoldRounds = 4;
+inline constexpr double kFoldLambda = 0.25;
+
 // Lanes are skipped if they hold no score this high.
 inline constexpr int kLeastUsefulLimit = 40;
 

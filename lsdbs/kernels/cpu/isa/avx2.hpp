@@ -22,9 +22,12 @@ inline Keys keys(Bytes codes) {
           _mm256_sub_epi8(codes, _mm256_set1_epi8(16))};
 }
 
+inline Bytes lookup_16(const int8_t* table, Bytes slots) {
+  return _mm256_shuffle_epi8(repeated(table), slots);
+}
+
 inline Bytes lookup(const int8_t* table, const Keys& keys) {
-  return _mm256_shuffle_epi8(repeated(table), keys.low) |
-         _mm256_shuffle_epi8(repeated(table + 16), keys.high);
+  return lookup_16(table, keys.low) | lookup_16(table + 16, keys.high);
 }
 
 template <int count>

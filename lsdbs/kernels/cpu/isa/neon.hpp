@@ -16,6 +16,10 @@ inline Bytes lookup(const int8_t* table, Keys codes) {
   return vqtbl2q_u8({{vld1q_u8(bytes), vld1q_u8(bytes + 16)}}, codes);
 }
 
+inline Bytes lookup_16(const int8_t* table, Bytes slots) {
+  return vqtbl1q_u8(vld1q_u8(reinterpret_cast<const uint8_t*>(table)), slots);
+}
+
 template <int count>
 Bytes shift_up(Bytes x) {
   return vextq_u8(vdupq_n_u8(0), x, 16 - count);

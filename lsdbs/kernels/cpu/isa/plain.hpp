@@ -18,6 +18,10 @@ inline Bytes lookup(const int8_t* table, Keys codes) {
   return scores;
 }
 
+inline Bytes lookup_16(const int8_t* table, Bytes slots) {
+  return lookup(table, slots & 15) & Bytes(slots < 16);
+}
+
 template <int count>
 Bytes shift_up(Bytes x) {
   Bytes shifted{};

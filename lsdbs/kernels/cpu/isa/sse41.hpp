@@ -18,10 +18,12 @@ inline Keys keys(Bytes codes) {
   return {_mm_add_epi8(codes, _mm_set1_epi8(0x70)), _mm_sub_epi8(codes, _mm_set1_epi8(16))};
 }
 
+inline Bytes lookup_16(const int8_t* table, Bytes slots) {
+  return _mm_shuffle_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table)), slots);
+}
+
 inline Bytes lookup(const int8_t* table, const Keys& keys) {
-  const auto* halves = reinterpret_cast<const __m128i*>(table);
-  return _mm_shuffle_epi8(_mm_loadu_si128(halves), keys.low) |
-         _mm_shuffle_epi8(_mm_loadu_si128(halves + 1), keys.high);
+  return lookup_16(table, keys.low) | lookup_16(table + 16, keys.high);
 }
 
 template <int count>
