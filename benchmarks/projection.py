@@ -1,4 +1,4 @@
-"""Projects a round of a search to 1,000 ranks, from what the master spends on two.
+"""Projects a batch of a search to 1,000 ranks, from what the master spends on two.
 
 The real `Shares` deals the leases, in simulated time, to a master that does one thing at a time.
 """
@@ -19,7 +19,7 @@ import lsdbs
 from benchmarks import data
 from benchmarks.timing import Stopwatch
 from lsdbs.database.build import open_database
-from lsdbs.database.sequences import Sequences
+from lsdbs.database.selection import Selection
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.kernels.devices import Device
 from lsdbs.master.cluster import run_on_cluster
@@ -29,30 +29,31 @@ from lsdbs.master.master import Master
 from lsdbs.master.shares import Shares
 from lsdbs.scoring.scheme import load_scoring
 from lsdbs.search.options import Options
+from lsdbs.search.queries import Probes, Query
 from lsdbs.search.ranking import Hits
 from lsdbs.search.report import Detail, Listing, paginate
-from lsdbs.search.scan import ScanJob
+from lsdbs.search.scan import LocalScan
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Span
 
 _RANKS = 1000
 _RESIDUES = 24e9
-_QUERIES = 500  # a round: mixed.fasta five times
+_QUERIES = 500  # a batch: mixed.fasta five times
 _TOP = 500
 _REPLAY_SECONDS = 2
 _TICKS = 1e9  # of a simulated job's line, in a core's second
 
 
 class Costs(NamedTuple):
-    scan: float  # a core's seconds for the round's scan
+    scan: float  # a core's seconds for the batch's scan
     align: float  # and for its alignments, if all lists are full
-    found: float  # the hits that pass --evalue in the round
+    found: float  # the hits that pass --evalue in the batch
     lease: float  # the master's seconds for a lease and its answer
     hit: float  # and for each hit in the answer
-    output: float  # and for the round's output
+    output: float  # and for the batch's output
 
 
-class Line(ScanJob):
+class Line(LocalScan):
     """Work that can be cut anywhere."""
 
     def __init__(self, seconds: float, partitioned: bool) -> None:
@@ -65,7 +66,7 @@ class Line(ScanJob):
         return 0
 
 
-class Replay(ScanJob):
+class Replay(LocalScan):
     """Rank 1 answers thousands of short leases, each with the hits of some real scanning.
 
     It takes no advice, which would leave it fewer hits to send.
@@ -90,11 +91,11 @@ class Replay(ScanJob):
 
 def _time_leases(master: Master) -> None:
     master.load(partial(open_database, "swissprot"), "swissprot")
-    queries = Sequences.pack([record.codes for record in read_fasta("mixed.fasta", 10**9)])
+    queries = Probes.of([Query(*record) for record in read_fasta("mixed.fasta", 10**9)])
     options = Options(load_scoring("BLOSUM62"), _TOP, 10, int(_RESIDUES), "score", False)
     pacing.lease_limits = lambda ranks: (5e-4, 5e-4)
     clock: list[float] = []
-    job = partial(Replay, queries=queries, options=options, sieve=True)
+    job = partial(Replay, probes=queries, options=options, selection=Selection(), sieve=True)
     master.run(job, lambda hits: None, lambda done: clock.append(time.thread_time()))
     print(json.dumps([(clock[-1] - clock[0]) / (len(clock) - 1), Replay.sent]))
 
@@ -105,18 +106,18 @@ def _measure() -> Costs:
         json.loads(subprocess.check_output([*ranks, cells])) for cells in ("1", "1e11")
     )
     mixed = list(data.read("mixed.fasta"))
-    queries = data.write("round.fasta", mixed * (_QUERIES // len(mixed)))
+    queries = data.write("batch.fasta", mixed * (_QUERIES // len(mixed)))
     search = partial(lsdbs.search, queries, "subset", threads=1, device="cpu", top=_TOP)
     scale = _RESIDUES / lsdbs.info("subset")["residues"]
-    found = len(search("round.h5", db_size=int(_RESIDUES)))
-    scan = lsdbs.info("round.h5")["ranks"][0]["seconds"]
+    found = len(search("batch.h5", db_size=int(_RESIDUES)))
+    scan = lsdbs.info("batch.h5")["ranks"][0]["seconds"]
 
     clocks: list[tuple[float, float]] = []  # of the master's thread, and of the whole process
 
     def read_clocks(done: float) -> None:
         clocks.append((time.thread_time(), time.process_time()))
 
-    search("round.tsv", evalue=1e9, progress=read_clocks)
+    search("batch.tsv", evalue=1e9, progress=read_clocks)
     read_clocks(1)
     output, both = (after - before for before, after in zip(*clocks[-2:], strict=True))
     hit = (long - short) / (many - few)
@@ -144,7 +145,7 @@ def _simulate(costs: Costs, job: Line, ranks: int, cores: int) -> float:
 
 
 def _efficiency(costs: Costs, cores: int) -> float:
-    listings = [Listing(number, "", 0, _TOP, True) for number in range(_QUERIES)]
+    listings = [Listing(number, "", "", 1, _TOP, True) for number in range(_QUERIES)]
     pages = len(list(paginate(listings, Detail.ALIGNMENT)))
     page = costs.align / pages
     scan = _simulate(costs, Line(costs.scan, True), _RANKS, cores)
@@ -154,7 +155,7 @@ def _efficiency(costs: Costs, cores: int) -> float:
 
 def project(stopwatch: Stopwatch) -> None:
     costs = Costs(*map(median, zip(*(_measure() for _ in range(stopwatch.repeats)), strict=True)))
-    print(f"a round takes a core {costs.scan:,.0f} s, and {costs.align:.1f} s for its alignments")
+    print(f"a batch takes a core {costs.scan:,.0f} s, and {costs.align:.1f} s for its alignments")
     print(f"the master spends {costs.lease * 1e6:.0f} us on a lease, {costs.hit * 1e6:.2f} us on a")
     print(f"hit in it ({costs.found:,.0f} pass --evalue), and {costs.output:.2f} s on the output")
     for cores in (1, 4, 16):

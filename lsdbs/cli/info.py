@@ -45,4 +45,6 @@ def _show(value: object) -> str:
             return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
         case list():
             return ", ".join(value) or "none"
-    return str(value)
+        case low, high:
+            return f"{low}-{high}"
+    return str(value) or "none"

@@ -45,7 +45,7 @@ def distance(
     """
 
     def lead(master: Master) -> Distances:
-        check_outputs(output, outfmt, tree, [fasta, *filter(None, [matrix])])
+        check_outputs(output, outfmt, [fasta, *filter(None, [matrix])], tree=tree)
         chosen = "" if output is None else choose(output, outfmt)
         letters = "protein" if alphabet == "auto" and is_built_in(matrix) else alphabet
         family = Family.of(read_entries(fasta), letters, describe(fasta))

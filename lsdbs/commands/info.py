@@ -112,11 +112,8 @@ def _describe_hits(origin: SearchOrigin, totals: Totals, run: Run) -> dict[str, 
         "database_residues": origin.database_residues,
         "database_checksum": origin.database_checksum,
         **_describe_scoring(options.scoring),
-        "top": options.top,
-        "evalue": options.evalue,
-        "db_size": options.db_size,
-        "rank_by": options.rank_by,
-        "keep_ties": options.keep_ties,
+        **options.settings(),
+        "filters": origin.filters,
         **_describe_run(run),
     }
 

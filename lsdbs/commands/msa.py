@@ -52,7 +52,7 @@ def msa(
     def lead(master: Master) -> Alignment:
         inputs = [path for path in (fasta, add, guide_tree) if path is not None]
         _check_options(inputs, method, add is not None, guide_tree is not None)
-        check_outputs(output, outfmt, tree, inputs)
+        check_outputs(output, outfmt, inputs, tree=tree)
         chosen = "" if output is None else choose_format(output, outfmt, FORMATS)
         old, core = ([], None) if add is None else read_alignment(add)
         new = read_entries(fasta)

@@ -1,8 +1,10 @@
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 from lsdbs.formats.choice import check_outputs
-from lsdbs.formats.files import PathLike
+from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.folders import file_for_each
+from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
@@ -10,9 +12,14 @@ from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
 from lsdbs.scoring.scheme import load_scoring
 from lsdbs.search.analysis import Search
-from lsdbs.search.options import DEFAULT_TOP, Options, default_evalue
+from lsdbs.search.filters import Filters, Taxids
+from lsdbs.search.options import DEFAULT_TOP, Options
 from lsdbs.search.output.choice import choose_destination
+from lsdbs.search.plot import plotting
+from lsdbs.search.queries import Queries
+from lsdbs.search.report import Output
 from lsdbs.search.results import InMemory, SearchResults
+from lsdbs.search.sources import Sources
 
 
 def search(
@@ -26,6 +33,18 @@ def search(
     db_size: int | None = None,
     rank_by: str = "score",
     keep_ties: bool = False,
+    mode: str = "local",
+    window: tuple[int, int] | str | None = None,
+    plot: PathLike | None = None,
+    iterations: int = 1,
+    inclusion_evalue: float | None = None,
+    composition: bool | None = None,
+    save_pssm: PathLike | None = None,
+    query_format: str | None = None,
+    taxids: Taxids = None,
+    exclude_taxids: Taxids = None,
+    taxonomy: PathLike | None = None,
+    ids: PathLike | None = None,
     matrix: PathLike = "BLOSUM62",
     gap_open: int | None = None,
     gap_extend: int | None = None,
@@ -36,7 +55,7 @@ def search(
     memory: int | str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> SearchResults:
-    """Finds each query's best local alignments in a database or a FASTA file.
+    """Finds each query's best alignments in a database or a FASTA file.
 
     The options are those of `lsdbs search`. With `output`, hits are written as they are found, and
     a call that was cut off resumes from its checkpoint; without, they are kept in the result.
@@ -45,21 +64,51 @@ def search(
     """
 
     def lead(master: Master) -> SearchResults:
-        check_outputs(output, outfmt, None, [queries, database, matrix])
-        destination = None if output is None else choose_destination(output, outfmt)
+        inputs = [path for path in (queries, database, matrix, taxonomy, ids) if path is not None]
+        check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
         scoring = load_scoring(matrix, gap_open, gap_extend)
-        cut = default_evalue(scoring) if evalue is None else float(evalue)
-        options = Options(scoring, top, cut, db_size, rank_by, keep_ties)
+        sources = Sources.find(queries, query_format)
+        filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
+        options = Options.choose(
+            scoring,
+            sources.have_matrices,
+            top=top,
+            evalue=evalue,
+            db_size=db_size,
+            rank_by=rank_by,
+            keep_ties=keep_ties,
+            mode=mode,
+            window=window,
+            iterations=iterations,
+            inclusion_evalue=inclusion_evalue,
+            composition=composition,
+        )
+        destination = None if output is None else choose_destination(output, outfmt, options.mode)
 
         kept = InMemory()
-        with (
-            master.producing(output, checkpoint_every),
-            destination.open() if destination else nullcontext(kept) as sink,
-        ):
-            analysis = Search(master, queries, database, options, sieve)
-            master.resume(analysis.identity() | {"--outfmt": destination and destination.outfmt})
+        with master.producing(output, checkpoint_every), ExitStack() as outputs:
+            given = Queries(sources.read(scoring), master.scratch)
+            scoring.check_letters(given.letters, describe(queries))
+            sink: Output = (
+                outputs.enter_context(destination.open(given.count, inputs))
+                if destination
+                else kept
+            )
+            picture, matrices = outputs.enter_context(plotting(plot, options, given.count)), None
+            if save_pssm is not None:
+                outputs.enter_context(claim(save_pssm))
+                matrices = outputs.enter_context(
+                    file_for_each(save_pssm, given.count, ".pssm", inputs)
+                )
+
+            analysis = Search(master, given, database, filters, options, sieve)
+            asked = {
+                "--outfmt": destination and destination.outfmt,
+                "--plot": "on" if picture else "off",
+            }
+            master.resume(analysis.identity() | asked)
             sink.begin(analysis.origin)
-            totals = analysis.run(sink, progress or unwatched)
+            totals = analysis.run(sink, matrices, picture, progress or unwatched)
             run = master.report()
             sink.end(run)
         if destination is None:

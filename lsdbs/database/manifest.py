@@ -12,7 +12,7 @@ from lsdbs.formats.files import reading
 from lsdbs.formats.outputs import flush_to_disk, temporary_beside
 
 MANIFEST = "manifest.json"
-DATA_FILES = ("residues", "offsets", "ordinals", "headers", "header_offsets")
+DATA_FILES = ("residues", "offsets", "ordinals", "taxa", "headers", "header_offsets")
 BLOCK_BYTES = 1 << 20  # each has a checksum, so that a rank checks only what it reads
 DIGITS = 16  # of a block's checksum
 

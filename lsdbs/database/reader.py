@@ -1,6 +1,7 @@
 """Reads a database by memory mapping."""
 
 import mmap
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,14 @@ from lsdbs.formats.files import reading, to_text
 _QUICK_BYTES = 1 << 30
 _VERIFIED_AT_ONCE = 16 * BLOCK_BYTES
 _WORTH_UNMAPPING = 16 << 20
+_STRETCH = 1 << 16
 SCATTERED_READS = 16  # between calls of `trim`, since each may map a huge page
 
 
 class Database:
     """Subjects are numbered as they are stored. An ordinal is a subject's place in the input.
 
-    `subjects` and `ordinals` can be trusted where they have been verified.
+    `subjects`, `ordinals` and `taxa` can be trusted where they have been verified.
     """
 
     def __init__(self, folder: Path, memory: int = 0) -> None:
@@ -37,7 +39,7 @@ class Database:
         self._files = {n: _MappedFile(folder / n, self.manifest.files[n]) for n in DATA_FILES}
         codes = np.frombuffer(self._files["residues"].data, np.uint8)
         self.subjects = Sequences(codes, self._integers("offsets"))
-        self.ordinals = self._integers("ordinals")
+        self.ordinals, self.taxa = self._integers("ordinals"), self._integers("taxa")
         self._bytes, self._memory = sum(len(file.data) for file in self._files.values()), memory
         self.is_large = self._bytes > memory // 4
         self._trim_above = memory // 2
@@ -67,10 +69,32 @@ class Database:
     def verify_offsets(self, first: int, last: int) -> None:
         self._files["offsets"].verify(8 * first, 8 * (last + 1))
 
-    def verify_subjects(self, first: int, last: int) -> None:
-        self._files["ordinals"].verify(8 * first, 8 * last)
+    def verify_index(self, first: int, last: int) -> None:
+        for name in "ordinals", "taxa":
+            self._files[name].verify(8 * first, 8 * last)
         self.verify_offsets(first, last)
+
+    def verify_subjects(self, first: int, last: int) -> None:
+        self.verify_index(first, last)
         self._files["residues"].verify(*self.subjects.offsets[[first, last]].tolist())
+
+    def stretches(self) -> Iterator[range]:
+        """For going through all subjects, or ordinals, in little memory."""
+        for first in range(0, len(self.subjects), _STRETCH):
+            yield range(first, min(first + _STRETCH, len(self.subjects)))
+            self.trim()
+
+    def distinct_taxa(self) -> NDArray[np.int64]:
+        parts = []
+        for stretch in self.stretches():
+            self.verify_index(stretch.start, stretch.stop)
+            parts.append(np.unique(self.taxa[stretch.start : stretch.stop]))
+            if sum(map(len, parts)) > 2 * len(parts[0]):
+                parts = [np.unique(np.concatenate(parts))]
+        return np.unique(np.concatenate(parts))
+
+    def headers_in(self, ordinals: range) -> list[str]:
+        return self._read_headers(np.arange(ordinals.start, ordinals.stop))
 
     def headers(self, ordinals: NDArray[np.int64]) -> list[str]:
         if not self.is_large:

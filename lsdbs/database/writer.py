@@ -10,7 +10,8 @@ import xxhash
 from lsdbs.database.manifest import BLOCK_BYTES, DIGITS, Manifest, checksum_blocks
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.fasta import Record
-from lsdbs.formats.files import to_bytes
+from lsdbs.formats.files import to_bytes, to_text
+from lsdbs.formats.headers import taxon
 
 # Lanes stay full if their subjects are of one length, and a run this large has enough of each.
 # Sorting it takes less than the least --memory, so a database is stored alike wherever it is made.
@@ -86,6 +87,9 @@ def _write_run(
     files.append("offsets", (packed.offsets[1:] + files.size("residues")).data)
     files.append("residues", packed.codes.data)
     files.append("ordinals", (order + manifest.sequences).data)
+    files.append(
+        "taxa", np.array([taxon(to_text(header)) for header in headers], "<i8")[order].data
+    )
     files.append("header_offsets", (header_ends + files.size("headers")).data)
     files.append("headers", memoryview(b"".join(headers)))
 

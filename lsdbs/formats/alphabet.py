@@ -1,5 +1,8 @@
 """The codes that stand for letters, in memory and in a database."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"  # a letter's code is its place here
 STOP = LETTERS.index("*")
 END = len(LETTERS)  # follows each stored sequence
@@ -29,6 +32,11 @@ def as_aligned(text: str) -> bytes:
     row = _ascii(text).translate(None, _BLANKS).replace(b".", b"-").replace(b"~", b"-")
     body = row.rstrip(b"-")
     return body.removesuffix(b"*").ljust(len(row), b"-")
+
+
+def aligned_codes(row: bytes) -> NDArray[np.uint8]:
+    """Of letters and gaps, with END for a gap."""
+    return np.frombuffer(row.translate(_ENCODING).replace(bytes([FOREIGN]), bytes([END])), np.uint8)
 
 
 def looks_nucleic(codes: bytes) -> bool:

@@ -23,9 +23,11 @@ _ENDINGS = {
     "nexus": (".nex", ".nexus", ".nxs"),
     "phylip": (".phy", ".phylip"),
     "pir": (".pir",),
+    "pssm": (".pssm",),
     "sam": (".sam",),
     "stockholm": (".stk", ".sto", ".stockholm"),
 }
+_OWN_FORMATS = {"tree": "Newick", "save_pssm": "PSSM"}
 
 
 def implied_format(path: PathLike) -> str | None:
@@ -48,16 +50,22 @@ def choose_format(path: PathLike, outfmt: str | None, formats: Sequence[str]) ->
 
 
 def check_outputs(
-    output: PathLike | None, outfmt: object, tree: PathLike | None, inputs: Sequence[PathLike]
+    output: PathLike | None, outfmt: object, inputs: Sequence[PathLike], **others: PathLike | None
 ) -> None:
-    """Refuses outputs that would overwrite an input, or each other."""
+    """Refuses outputs that would overwrite an input, or each other. `others` go by option."""
     if output is None and outfmt is not None:
         raise UsageError("outfmt needs an output")
-    named = [path for path in (output, tree) if path is not None]
-    for path in named:
+    if list(inputs).count(STANDARD) > 1:
+        raise UsageError("standard input can be only one of the inputs")
+    taken: dict[str, str] = {}
+    for name, path in {"output": output, **others}.items():
+        if path is None:
+            continue
+        option, own = f"--{name.replace('_', '-')}", _OWN_FORMATS.get(name)
         refuse_overwriting(path, inputs)
-    if tree is not None:
-        if implied_format(tree) not in (None, "newick"):
-            raise UsageError(f"{tree}: --tree writes Newick, and not {ending(tree)} files")
-        if len({os.path.realpath(path) for path in named}) < len(named):
-            raise UsageError("--tree needs another file than the output")
+        if own and implied_format(path) not in (None, own.lower()):
+            raise UsageError(f"{path}: {option} writes {own}, and not {ending(path)} files")
+        if (first := taken.setdefault(os.path.realpath(path), option)) != option:
+            raise UsageError(
+                f"{option} needs another file than {'the output' if first == '--output' else first}"
+            )

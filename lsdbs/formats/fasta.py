@@ -36,6 +36,11 @@ def identifier(header: str) -> str:
     return header.split(maxsplit=1)[0]
 
 
+def clean_header(header: str) -> str:
+    """A tab would add a column to a table."""
+    return (header if header.isprintable() else _CONTROL.sub(" ", header)).strip()
+
+
 def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[Record]:
     """Yields the proteins of a file, as `check_records` does."""
     name, seen_dna = describe(path), False
@@ -56,9 +61,7 @@ def check_records(
     """
     kept = empty = 0
     for number, (header, body) in enumerate(records, 1):
-        if not header.isprintable():
-            header = _CONTROL.sub(" ", header)  # a tab would add a column to a table
-        header = header.strip() or f"unnamed_{first_number + kept}"
+        header = clean_header(header) or f"unnamed_{first_number + kept}"
         codes = alphabet.encode(body)
         if alphabet.FOREIGN in codes:
             raise LsdbsError(f"{name}: {_record(number, header)}: {_find_foreign(body)}")
@@ -108,6 +111,10 @@ def _check_opening(name: str, text: str, header_follows: bool) -> None:
         raise LsdbsError(f"{name}: is saved as UTF-16; save it as UTF-8")
     if text.lstrip().startswith("@"):
         raise LsdbsError(f"{name}: is not FASTA: it starts with '@', as FASTQ and SAM do")
+    if text.lstrip().startswith("Last position-specific"):
+        raise LsdbsError(
+            f"{name}: is not FASTA but a matrix; search takes it with --query-format pssm"
+        )
     if header_follows and "\0" not in text:
         raise _text_above_header(name, text)
     raise LsdbsError(f"{name}: is not FASTA: it starts with no '>', and {_find_foreign(text)}")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from xopen import xopen
@@ -54,6 +55,12 @@ def read_text(path: PathLike, size: int = 1 << 22) -> Iterator[str]:
             raise
         except Exception as error:  # each decompressor has an error class of its own
             raise LsdbsError(f"{describe(path)}: cannot be unpacked: {error}") from None
+
+
+def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """Each line without its end, and its number."""
+    texts = (text.removesuffix("\n").split("\n") for text in read_text(path))
+    return enumerate(chain.from_iterable(texts), 1)
 
 
 def reading(path: PathLike) -> AbstractContextManager[None]:

@@ -36,10 +36,11 @@ def is_stream(path: PathLike) -> bool:
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
     """Raises if `output` is one of the inputs, or one of the files of an input that is a folder."""
     target = Path(output)
-    if output == STANDARD or not target.is_file():
+    if output == STANDARD or not (target.is_file() or target.is_dir()):
         return
     for path in ("/dev/stdin" if each == STANDARD else each for each in inputs):
-        if Path(path).exists() and any(map(Path(path).samefile, (target, target.resolve().parent))):
+        places = (target, target.resolve().parent) if target.is_file() else (target,)
+        if Path(path).exists() and any(map(Path(path).samefile, places)):
             raise UsageError(f"{output}: the output would overwrite the input {path}")
 
 

@@ -15,6 +15,12 @@ def either(choices: Sequence[str]) -> str:
     return f"{', '.join(choices[:-1])} or {choices[-1]}"
 
 
+def some(items: Sequence[object]) -> str:
+    """`a, b, c and 12 more`"""
+    shown = ", ".join(str(item)[:40] for item in items[:3])
+    return f"{shown} and {len(items) - 3:,} more" if items[3:] else shown
+
+
 def not_a_formula(cell: str) -> str:
     """Text that a spreadsheet will show, and not run."""
-    return f"'{cell}" if cell[0] in "=+-@" else cell
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

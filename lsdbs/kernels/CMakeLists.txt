@@ -12,8 +12,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-ffp-contract=off)
 
 add_library(lsdbs_cpu STATIC
-  cpu/dispatch.cpp cpu/evalue.cpp cpu/folding.cpp cpu/packed_scores.cpp cpu/pair_scores.cpp
-  cpu/posteriors.cpp cpu/scanner.cpp cpu/tracer.cpp
+  cpu/composition.cpp cpu/dispatch.cpp cpu/evalue.cpp cpu/folding.cpp cpu/packed_scores.cpp
+  cpu/pair_scores.cpp cpu/posteriors.cpp cpu/scanner.cpp cpu/tracer.cpp
   joins/evidence.cpp joins/neighbours.cpp joins/profiles.cpp joins/sparse.cpp)
 target_include_directories(lsdbs_cpu PUBLIC cpu joins)
 target_compile_definitions(lsdbs_cpu PRIVATE LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)

@@ -3,12 +3,15 @@ from numpy.typing import NDArray
 
 _Integers = NDArray[np.int64]
 _Places = NDArray[np.int32]
+_Doubles = NDArray[np.float64]
 _Floats = NDArray[np.float32]
 _Side = tuple[_Integers, _Floats, _Places, _Integers, int]
 _Profile = tuple[_Floats, _Floats, _Floats]
 
 def posterior_shape(rows: int, columns: int, room: int, /) -> tuple[int, int, int]: ...
 def align_profiles(a: _Profile, b: _Profile, partners: _Places, /) -> None: ...
+def lambda_of(rows: NDArray[np.int8], letters: _Doubles, /) -> float: ...
+def take_logarithms(numbers: _Doubles, /) -> None: ...
 def instruction_sets() -> list[str]: ...
 
 class Inputs:
@@ -46,12 +49,22 @@ class Tracer:
     def trace(
         self, queries: NDArray[np.int64], subjects: NDArray[np.int64], scores: NDArray[np.int64], /
     ) -> tuple[bytes, bytes, bytes]: ...
+    def lambdas(
+        self,
+        queries: _Integers,
+        subjects: _Integers,
+        scores: _Integers,
+        least: int,
+        prior: _Doubles,
+        out: _Doubles,
+        /,
+    ) -> None: ...
 
 class Significance:
     def __init__(self, *parameters: float) -> None: ...
     def evalues(
         self,
-        scores: NDArray[np.int64],
+        scores: _Doubles,
         query_lengths: NDArray[np.int64],
         subject_lengths: NDArray[np.int64],
         out: NDArray[np.float64],

@@ -16,10 +16,10 @@ class Significance:
         self._native = _native.Significance(*astuple(statistics), database_residues)
 
     def evalues(
-        self, scores: NDArray[np.integer], query_lengths: Lengths, subject_lengths: Lengths
+        self, scores: NDArray[np.number], query_lengths: Lengths, subject_lengths: Lengths
     ) -> NDArray[np.float64]:
         out = np.empty(len(scores))
-        self._native.evalues(scores.astype(np.int64), query_lengths, subject_lengths, out)
+        self._native.evalues(scores.astype(np.float64), query_lengths, subject_lengths, out)
         return out
 
     def least_scores(

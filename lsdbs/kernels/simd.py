@@ -115,9 +115,23 @@ class Tracer:
 
     def trace(self, pairs: NDArray[np.void]) -> tuple[NDArray[np.void], bytes, bytes]:
         """An ALIGNMENT for each CANDIDATE, and the query's and the subject's rows end to end."""
-        columns = (pairs[name].astype(np.int64) for name in ("query", "subject", "score"))
-        alignments, query_rows, subject_rows = self._tracer.trace(*columns)
+        alignments, query_rows, subject_rows = self._tracer.trace(*_columns(pairs))
         return np.frombuffer(alignments, ALIGNMENT), query_rows, subject_rows
+
+    def lambdas(
+        self, pairs: NDArray[np.void], least: int, prior: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Where each pair aligns. See `local_lambda` in cpu/composition.hpp."""
+        out = np.empty(len(pairs))
+        self._tracer.lambdas(*_columns(pairs), least, prior, out)
+        return out
+
+
+def _columns(
+    pairs: NDArray[np.void],
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    query, subject, score = (pairs[name].astype(np.int64) for name in ("query", "subject", "score"))
+    return query, subject, score
 
 
 def _inputs(cpu: Cpu, problem: Problem) -> _native.Inputs:

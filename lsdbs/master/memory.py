@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lsdbs.errors import LsdbsError, UsageError
 
-# Rounds, reports and a database's runs are cut to fit this, so that they are the same everywhere.
+# Batches, reports and a database's runs are cut to fit this, so that they are the same everywhere.
 LEAST_MEMORY = 256 << 20
 _RESERVED = 192 << 20  # for those, and for Python, MPI and HDF5 themselves
 

@@ -54,7 +54,7 @@ class Shares:
         if len(self.powers) > 1:
             seconds_left = self._unleased / self.powers.sum()
             seconds = pacing.guided(seconds_left, 2 * pacing.LEASES_HELD, self._shortest, seconds)
-        size, owner = self.powers[rank] * seconds, self._owner(rank)
+        size, owner = min(self.powers[rank] * seconds, self._job.largest_piece), self._owner(rank)
         if share := self._left[owner]:
             span, rest = self._fitting(self._job.cut, share.popleft(), size, room)
             share.extendleft([rest] if rest.size else [])

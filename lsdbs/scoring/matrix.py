@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alphabet import CODES, LETTERS
 from lsdbs.formats.files import PathLike, read_text, short_name
+from lsdbs.scoring.background import STANDARD_CODES
 
 BUILT_IN = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250")
 HIGHEST_ENTRY = 127
 
-_STANDARD = [LETTERS.index(letter) for letter in "ACDEFGHIKLMNPQRSTVWY"]
 _STAND_INS = {"U": "C", "O": "K"}
 _BASES = {  # IUPAC's codes
     "A": "A", "C": "C", "G": "G", "T": "T", "U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT",
@@ -37,7 +37,7 @@ class Matrix:
         """The built-in matrix that agrees with this one on the 20 standard letters."""
         if self.name in BUILT_IN and self.scores is _built_in(self.name).scores:
             return self.name
-        standard = np.ix_(_STANDARD, _STANDARD)
+        standard = np.ix_(STANDARD_CODES, STANDARD_CODES)
         for name in BUILT_IN:
             if np.array_equal(_built_in(name).scores[standard], self.scores[standard]):
                 return name
@@ -101,7 +101,7 @@ def _read_rows(path: PathLike) -> dict[str, dict[str, int]]:
                 raise LsdbsError(f"{where}: expected a row's letter, once, but found {letter!r}")
             if len(entries) != len(columns):
                 raise LsdbsError(f"{where}: expected {len(columns)} scores, found {len(entries)}")
-            rows[letter] = {c: _entry(e, where) for c, e in zip(columns, entries, strict=True)}
+            rows[letter] = {c: parse_entry(e, where) for c, e in zip(columns, entries, strict=True)}
     if not columns:
         raise LsdbsError(f"{path}: is not a matrix: no line names the columns' letters")
     if missing := [letter for letter in columns if letter not in rows]:
@@ -116,7 +116,7 @@ def _column_letters(fields: list[str]) -> list[str]:
     return letters if is_heading else []
 
 
-def _entry(text: str, where: str) -> int:
+def parse_entry(text: str, where: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]{1,9}(\.0*)?", text) or abs(float(text)) > HIGHEST_ENTRY:
         raise LsdbsError(
             f"{where}: {text!r} is not a whole number from -{HIGHEST_ENTRY} to {HIGHEST_ENTRY}"

@@ -8,7 +8,7 @@ import xxhash
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import PathLike
 from lsdbs.scoring.matrix import Matrix, load_matrix, nucleotide_matrix
-from lsdbs.scoring.statistics import Statistics, find_statistics
+from lsdbs.scoring.statistics import Statistics, Ungapped, find_statistics, find_ungapped
 
 HIGHEST_GAP_COST = 10_000  # leaves room in 16-bit lanes
 
@@ -32,6 +32,17 @@ class Scoring:
     gap_open: int
     gap_extend: int
     statistics: Statistics | None = None
+
+    def ungapped(self) -> Ungapped | None:
+        twin = self.matrix.built_in_twin()
+        return find_ungapped(twin) if twin else None
+
+    def ungapped_lambda(self) -> float:
+        if not (ungapped := self.ungapped()):
+            raise UsageError(
+                f"the matrix {self.matrix.name} has no statistics to scale a profile by"
+            )
+        return ungapped.lambda_
 
     def identity(self) -> dict[str, object]:
         """For a checkpoint."""

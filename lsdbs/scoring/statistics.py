@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,18 @@ class Statistics:
     sigma: float
     tau: float
 
-    def bit_scores(self, scores: NDArray[np.int32]) -> NDArray[np.float64]:
-        return (self.lambda_ * scores.astype(np.float64) - _ln(self.k)) / _ln(2)
+    def bit_scores(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return (self.lambda_ * scores - _ln(self.k)) / _ln(2)
+
+
+class Ungapped(NamedTuple):
+    lambda_: float
+    k: float
+
+
+def find_ungapped(matrix: str) -> Ungapped:
+    row = _table()[matrix, "-", "-"]
+    return Ungapped(row["lambda"], row["K"])
 
 
 def find_statistics(matrix: str, gap_open: int, gap_extend: int) -> Statistics | None:

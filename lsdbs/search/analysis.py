@@ -1,7 +1,9 @@
 """A search, as rank 0 leads it."""
 
+import logging
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,117 +11,159 @@ import numpy as np
 
 from lsdbs.database.build import open_database
 from lsdbs.database.reader import Database
-from lsdbs.database.sequences import Sequences
 from lsdbs.errors import UsageError
-from lsdbs.formats.fasta import Record
+from lsdbs.formats.alphabet import decode
 from lsdbs.formats.files import STANDARD, PathLike, describe, short_name
+from lsdbs.formats.folders import Starter
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress, stage
-from lsdbs.search.hit_lists import HitLists
+from lsdbs.search.engine import Engine
+from lsdbs.search.evalues import Evalues, effective_scores
+from lsdbs.search.filters import Filters
 from lsdbs.search.options import Options
-from lsdbs.search.queries import Queries
+from lsdbs.search.plot import Plot
+from lsdbs.search.profiles.pssm import format_pssm
+from lsdbs.search.queries import Probes, Queries
 from lsdbs.search.ranking import Hits, join
 from lsdbs.search.report import Detail, Listing, Origin, Output, Report, Totals, Values, paginate
-from lsdbs.search.scan import ScanJob
-from lsdbs.search.trace import Traced, TraceJob, alignment_columns
+from lsdbs.search.rounds import MOST_INCLUDED, Track, profile_of, run_rounds
 from lsdbs.version import VERSION
 
-# A round is one pass over the database. Its queries should have about this many hits at most.
-_ROUND_HITS = 1 << 18
+log = logging.getLogger("lsdbs")
+
+_BATCH_HITS = 1 << 18  # the queries of a batch should have about this many hits at most
 _USUAL_HITS = 2000  # of a query, when only --evalue limits them
 
 
 class Search:
     def __init__(
-        self, master: Master, queries: PathLike, database: PathLike, options: Options, sieve: bool
+        self,
+        master: Master,
+        queries: Queries,
+        path: PathLike,
+        filters: Filters,
+        options: Options,
+        sieve: bool,
     ) -> None:
-        """Reads and checks the inputs."""
-        self._master, self._options, self._sieve = master, options, sieve
-        _check_streams(queries, database, master.ranks)
-        self._queries = Queries(queries, master.scratch)
-        options.scoring.check_letters(self._queries.letters, describe(queries))
-
-        self._database: Database = master.load(partial(open_database, database), describe(database))
+        """Opens and checks the database."""
+        if master.ranks > 1 and (path == STANDARD or Path(path).is_fifo()):
+            raise UsageError("every rank reads the database, so it cannot come from a pipe")
+        database: Database = master.load(partial(open_database, path), describe(path))
         if master.ranks == 1:
-            self._database.verify_if_quick()
-        manifest = self._database.manifest
-        options.scoring.check_letters(set(manifest.letters), describe(database))
+            database.verify_if_quick()
+        options.scoring.check_letters(set(database.manifest.letters), describe(path))
+        selection = filters.select(database, describe(path))
+        sequences, residues = selection.measure(database)
+        if not sequences:
+            log.warning("%s: has no sequence that passes %s", describe(path), filters.describe())
+
+        self._queries = queries
+        self._options = replace(options, db_size=options.db_size or max(residues, 1))
+        self._engine = Engine(master, database, selection, options.scoring, sieve)
         self.origin = Origin(
             VERSION,
-            options,
-            short_name(database),
-            manifest.sequences,
-            manifest.residues,
-            manifest.checksum,
+            self._options,
+            short_name(path),
+            sequences,
+            residues,
+            database.manifest.checksum,
+            filters.describe(),
         )
 
     def identity(self) -> dict[str, object]:
-        options = self._options
         return {
             "set of queries": self._queries.checksum,
-            "database": self._database.fingerprint,
-            **options.scoring.identity(),
-            "--top": options.top,
-            "--keep-ties": "on" if options.keep_ties else "off",
-            "--evalue": options.evalue,
-            "--db-size": options.db_size or self.origin.database_residues,
-            "--rank-by": options.rank_by,
+            "database": self._engine.database.fingerprint,
+            **self._engine.selection.identity(),
+            **self._options.identity(),
         }
 
-    def run(self, output: Output, progress: Progress) -> Totals:
-        options, whole = self._options, self._queries.residues
-        hits_each = min(options.top or (_USUAL_HITS + options.evalue), len(self._database.subjects))
-        count = residues = hits = cut_short = 0
-        for records in self._queries.rounds(int(_ROUND_HITS / hits_each)):
-            queries = Sequences.pack([record.codes for record in records])
-            lists = HitLists(len(queries), options, self._master.scratch)
-            self._master.run(
-                partial(ScanJob, queries=queries, options=options, sieve=self._sieve),
-                lists.add,
-                stage(progress, residues / whole, (residues + queries.residues) / whole),
+    def run(
+        self, output: Output, matrices: Starter | None, plot: Plot | None, progress: Progress
+    ) -> Totals:
+        options, whole, totals = self._options, self._queries.residues, Totals()
+        residues = 0
+        for batch in self._queries.batches(self._batch_size(), options.iterations > 1):
+            start, residues = residues, residues + sum(len(query.codes) for query in batch)
+            tracks = run_rounds(
+                self._engine, batch, options, stage(progress, start / whole, residues / whole)
             )
-            lists.finish()
-            listings = list(_listings(records, lists, count))
+            first, probes = totals.queries, Probes.of([track.query for track in tracks])
+            listings = list(self._listings(tracks, first))
+            if plot:
+                plot.add_backdrop(self._engine, self.origin, probes, listings)
             for page in paginate(listings, output.detail):
-                part = join([lists.read(q.number - count, q.places) for q in page])
-                output.write(Report(page, self._columns(queries, part, output.detail)))
-            count += len(queries)
-            residues += queries.residues
-            hits += sum(listing.hits for listing in listings)
-            cut_short += sum(listing.cut_short for listing in listings)
-        return Totals(count, residues, hits, cut_short)
+                report = Report(page, self._columns(probes, tracks, page, first, output.detail))
+                output.write(report)
+                if plot:
+                    plot.mark(report)
+            if matrices:
+                for query in (track.query for track in tracks):
+                    text = format_pssm(
+                        options.scoring, query.codes, profile_of(self._engine, query)
+                    )
+                    matrices(query.title)(text)
+            totals = totals.plus(listings)
+        return totals
 
-    def _columns(self, queries: Sequences, hits: Hits, detail: Detail) -> dict[str, Values]:
-        scoring = self._options.scoring
+    def _batch_size(self) -> int:
+        options = self._options
+        hits = options.top or _USUAL_HITS + options.evalue
+        hits = max(hits, MOST_INCLUDED // 4) if options.iterations > 1 else hits
+        return int(_BATCH_HITS / min(hits, max(self.origin.database_sequences, 1)))
+
+    def _listings(self, tracks: list[Track], first: int) -> Iterator[Listing]:
+        for number, track in enumerate(tracks, first):
+            title, codes = track.query[:2]
+            yield Listing(
+                number, title, decode(codes), track.rounds, *track.reported(self._options.top)
+            )
+
+    def _columns(
+        self, probes: Probes, tracks: list[Track], page: list[Listing], first: int, detail: Detail
+    ) -> dict[str, Values]:
+        options, own = self._options, [tracks[query.number - first] for query in page]
+        parts = [track.hits(query.places) for track, query in zip(own, page, strict=True)]
+        hits = join(parts).copy()
+        hits["query"] = np.repeat([query.number - first for query in page], list(map(len, parts)))
+        rounds = [
+            track.first_rounds(part["subject"]) for track, part in zip(own, parts, strict=True)
+        ]
+
+        global_scores = self._complete_scores(probes, hits)
+        statistics = None if options.mode == "global" else options.scoring.statistics
         columns: dict[str, Values] = {
             "subject": hits["ordinal"],
-            "stitle": self._database.headers(hits["ordinal"]),
+            "stitle": self._engine.database.headers(hits["ordinal"]),
             "slen": hits["length"].astype(np.int64),
             "score": hits["score"],
             "evalue": hits["evalue"],
-            "bitscore": (
-                scoring.statistics.bit_scores(hits["score"])
-                if scoring.statistics
-                else np.full(len(hits), math.nan)
-            ),
+            "bitscore": statistics.bit_scores(effective_scores(hits))
+            if statistics
+            else np.full(len(hits), math.nan),
+            "global_score": global_scores,
+            "round": np.concatenate(rounds),
         }
         if detail == Detail.SCORE:
             return columns
-        pieces: list[Traced] = []
-        with_rows = detail == Detail.ROWS
-        job = partial(TraceJob, queries=queries, scoring=scoring, hits=hits, with_rows=with_rows)
-        if len(hits):
-            self._master.run(job, pieces.extend)
-        return columns | alignment_columns(pieces, with_rows)
+        return columns | self._engine.alignments(
+            probes, hits, options.mode == "global", detail == Detail.ROWS
+        )
 
+    def _complete_scores(self, probes: Probes, hits: Hits) -> Values:
+        """A hybrid search has scanned for one kind of score, and needs the other only of its hits.
 
-def _listings(records: list[Record], lists: HitLists, first: int) -> Iterator[Listing]:
-    for index, (title, codes) in enumerate(records):
-        yield Listing(first + index, title, len(codes), *lists.reported(index))
-
-
-def _check_streams(queries: PathLike, database: PathLike, ranks: int) -> None:
-    if queries == database == STANDARD:
-        raise UsageError("standard input can be the queries or the database, not both")
-    if ranks > 1 and (database == STANDARD or Path(database).is_fifo()):
-        raise UsageError("every rank reads the database, so it cannot come from a pipe")
+        This leaves the hits with their local scores, and returns the global ones.
+        """
+        options, lengths = self._options, probes.sequences.lengths()
+        if options.ranks_globally:
+            global_scores = hits["score"].astype(np.float64)
+            if options.mode == "hybrid":
+                hits["score"] = self._engine.scores(probes, hits, is_global=False)
+                Evalues(options, lengths).assign(hits)
+            return global_scores
+        global_scores = np.full(len(hits), math.nan)
+        wanted = options.scores_globally(lengths[hits["query"]], hits["length"])
+        if wanted.any():
+            global_scores[wanted] = self._engine.scores(probes, hits[wanted], is_global=True)
+        return global_scores

@@ -1,4 +1,4 @@
-"""The ranked hits of a round's queries, in memory or, if there are too many, on disk."""
+"""The ranked hits of a scan's queries, in memory or, if there are too many, on disk."""
 
 import os
 import tempfile
@@ -43,15 +43,18 @@ class HitLists:
         self._count(self._held)
         self._starts = [0, *np.cumsum(self._counts).tolist()]
 
-    def reported(self, query: int) -> tuple[int, bool]:
-        """How many of a query's hits --top keeps, and whether it leaves any out."""
+    def reported(self, query: int, top: int | None) -> tuple[int, bool]:
+        """How many of a query's hits --top keeps, and whether it leaves any out.
+
+        `top` may replace the scan's with a lower one.
+        """
         options, found = self._options, int(self._counts[query])
-        kept = min(found, options.top or found)
+        kept = min(found, top or options.top or found)
         if options.keep_ties and kept < found:
 
             def rank(place: int) -> tuple[object, object]:
                 (hit,) = self.read(query, range(place, place + 1))
-                return hit["score"], hit[options.rank_by]
+                return hit["score"], hit[options.rank_field]
 
             last = rank(kept - 1)
             kept = bisect_left(range(found), True, kept, key=lambda place: rank(place) != last)

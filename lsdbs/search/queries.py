@@ -1,49 +1,87 @@
-"""The queries of a search: checked at the start, and then read again a round at a time."""
+"""The queries of a search: checked at the start, and then read again a batch at a time."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
+from typing import NamedTuple, Self
 
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
-from lsdbs.formats.alphabet import LETTERS
-from lsdbs.formats.fasta import Record, read_fasta
-from lsdbs.formats.files import PathLike, to_bytes, writing
+from lsdbs.database.sequences import Sequences
+from lsdbs.formats.alphabet import CODES, LETTERS
+from lsdbs.formats.files import to_bytes, writing
+from lsdbs.kernels.problem import Problem
+from lsdbs.scoring.scheme import Scoring
+from lsdbs.search.profiles.estimate import Stack
+from lsdbs.search.profiles.profile import Profile
 
-LONGEST_QUERY = 10_000_000  # keeps any score within 32 bits
-
-_ROUND_RESIDUES = 1 << 18  # enough that starting and ending a round on many ranks costs little
+_BATCH_RESIDUES = 1 << 18  # enough that starting and ending a pass on many ranks costs little
+_MATRIX_WEIGHT = 4  # a position with scores of its own counts as this many residues...
+_SEED_CELLS = 32  # ...and this many cells of an alignment as one
 _HELD_BYTES = 4 << 20  # more go to a temporary file
 
 
+class Query(NamedTuple):
+    title: str
+    codes: bytes
+    profile: Profile | None = None
+    seed: Stack | None = None  # the alignment that it came with
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Queries as the kernels need them. All have a matrix, or none."""
+
+    sequences: Sequences
+    positions: NDArray[np.int8] | None = None
+
+    @classmethod
+    def of(cls, queries: Sequence[Query]) -> Self:
+        end = np.zeros((1, CODES), np.int8)
+        rows = [part for query in queries if query.profile for part in (query.profile.scores, end)]
+        return cls(Sequences.pack([q.codes for q in queries]), np.vstack(rows) if rows else None)
+
+    def part(self, queries: range) -> Self:
+        return type(self)(self.sequences.part(queries.start, queries.stop), self.positions)
+
+    def problem(self, scoring: Scoring, subjects: Sequences, is_global: bool = False) -> Problem:
+        return Problem(scoring, self.sequences, subjects, 1, self.positions, is_global)
+
+
 class Queries:
-    def __init__(self, path: PathLike, scratch: Path | None) -> None:
+    def __init__(self, queries: Iterable[Query], scratch: Path | None) -> None:
         """Keeps a copy, since a pipe can be read only once, and a file may change."""
         folder = str(scratch or gettempdir())
         self._copy = SpooledTemporaryFile(_HELD_BYTES, dir=folder)  # noqa: SIM115
         self.count = self.residues = 0
         digest, codes = xxhash.xxh3_128(), set[int]()
         with writing(folder):
-            for record in read_fasta(path, LONGEST_QUERY):
-                pickle.dump(tuple(record), self._copy)
-                digest.update(to_bytes(f"{len(record.codes)} {record.header}\n") + record.codes)
-                codes.update(record.codes)
+            for query in queries:
+                pickle.dump(tuple(query), self._copy)
+                digest.update(to_bytes(f"{len(query.codes)} {query.title}\n") + query.codes)
+                for array in query.profile and query.profile.scores, query.seed:
+                    digest.update(b"" if array is None else array.tobytes())
+                codes.update(query.codes)
                 self.count += 1
-                self.residues += len(record.codes)
+                self.residues += len(query.codes)
             self._copy.flush()
         self.checksum = digest.hexdigest()
         self.letters = {LETTERS[code] for code in codes}
 
-    def rounds(self, most_queries: int) -> Iterator[list[Record]]:
-        """The queries of each pass over the database. They can be gone through once."""
-        batch: list[Record] = []
-        residues = 0
+    def batches(self, most_queries: int, iterated: bool) -> Iterator[list[Query]]:
+        """The queries that pass over the database together. They can be gone through once."""
+        batch: list[Query] = []
+        size = 0
         with self._copy:
             self._copy.seek(0)
             for left in reversed(range(self.count)):
-                batch.append(Record(*pickle.load(self._copy)))
-                residues += len(batch[-1].codes)
-                if not left or residues >= _ROUND_RESIDUES or len(batch) >= most_queries:
+                batch.append(query := Query(*pickle.load(self._copy)))
+                size += len(query.codes) * (_MATRIX_WEIGHT if iterated or query.profile else 1)
+                size += 0 if query.seed is None else query.seed.size // _SEED_CELLS
+                if not left or size >= _BATCH_RESIDUES or len(batch) >= most_queries:
                     yield batch
-                    batch, residues = [], 0
+                    batch, size = [], 0

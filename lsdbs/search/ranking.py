@@ -5,11 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.kernels.problem import CANDIDATE
 from lsdbs.search.options import Options
 
 # `subject` is a place in the stored database, `ordinal` one in the input, `length` the subject's.
-HIT = np.dtype([*CANDIDATE.descr, ("ordinal", "<i8"), ("evalue", "<f8"), ("length", "<i4")])
+# `worth` is the part of the score that counts for the E-value.
+HIT = np.dtype(
+    [
+        *((name, "<i8") for name in ("subject", "ordinal", "score")),
+        ("evalue", "<f8"),
+        ("query", "<i4"),
+        ("length", "<i4"),
+        ("worth", "<f4"),
+    ]
+)
 
 Hits = NDArray[np.void]
 
@@ -42,7 +50,7 @@ def beyond_top(hits: Hits, options: Options) -> NDArray[np.bool_]:
     first_of_query = _run_starts(hits, ["query"])
     place: NDArray[np.intp] = np.arange(len(hits))
     if options.keep_ties:
-        place = _run_starts(hits, ["query", "score", options.rank_by])
+        place = _run_starts(hits, ["query", "score", options.rank_field])
     return place - first_of_query >= options.top
 
 

@@ -1,9 +1,10 @@
 """What a search hands to its output."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import IntEnum
 from itertools import chain, repeat
+from operator import add
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
@@ -33,9 +34,10 @@ class Origin:
     version: str
     options: Options
     database: str  # its name, without the folders above it
-    database_sequences: int
+    database_sequences: int  # that were searched
     database_residues: int
     database_checksum: str
+    filters: str  # as options on a command line
 
 
 class Listing(NamedTuple):
@@ -43,10 +45,15 @@ class Listing(NamedTuple):
 
     number: int  # of the query, from 0
     title: str
-    length: int
+    sequence: str
+    rounds: int
     hits: int
     cut_short: bool  # whether --top left hits out
     places: range = range(0)  # of the hits that this report has
+
+    @property
+    def length(self) -> int:
+        return len(self.sequence)
 
     @property
     def opens(self) -> bool:
@@ -70,10 +77,18 @@ class Report:
 
 @dataclass(frozen=True)
 class Totals:
-    queries: int
-    query_residues: int
-    hits: int
-    cut_short: int  # queries that had more hits than --top
+    queries: int = 0
+    rounds: int = 0
+    rows: int = 0  # the queries' residues, once for each of their rounds
+    hits: int = 0
+    cut_short: int = 0  # queries that had more hits than --top
+
+    def plus(self, queries: Iterable[Listing]) -> "Totals":
+        sums = astuple(self)
+        for query in queries:
+            own = 1, query.rounds, query.rounds * query.length, query.hits, query.cut_short
+            sums = tuple(map(add, sums, own))
+        return Totals(*sums)
 
 
 class Output(Protocol):

@@ -74,24 +74,34 @@ class SearchResults:
 
     def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
         """Writes what the search would have. Of several ranks, only the first does."""
-        destination, reports = choose_destination(output, outfmt), self._reports()
-        refuse_overwriting(output, [self._source.path] if isinstance(self._source, Sealed) else [])
+        destination = choose_destination(output, outfmt, self._origin.options.mode)
+        reports, inputs = (
+            self._reports(),
+            [self._source.path] if isinstance(self._source, Sealed) else [],
+        )
+        refuse_overwriting(output, inputs)
         if is_leader():
-            with claim(output), destination.open() as sink:
+            with claim(output), destination.open(self._totals.queries, inputs) as sink:
                 sink.begin(self._origin)
                 for report in reports:
                     sink.write(report)
                 sink.end(self._run)
 
     def __str__(self) -> str:
-        totals = self._totals
+        totals, options = self._totals, self._origin.options
+        whole = options.mode == "global" or not options.ranks_globally  # not just the windows
         summary = (
             f"{counted(totals.hits, 'hit')} for {counted(totals.queries, 'query', 'queries')}"
-            f" {self._run.summary(totals.query_residues * self._origin.database_residues)}"
+            f" {self._run.summary(totals.rows * self._origin.database_residues * whole)}"
         )
+        if options.iterations > 1:
+            mean = f"{totals.rounds / totals.queries:.1f} rounds a query"
+            summary += f"; {counted(totals.rounds, 'round') if totals.queries == 1 else mean}"
+        if self._origin.filters:
+            summary += f"; the filters left {counted(self._origin.database_sequences, 'subject')}"
         if totals.cut_short:
             lists = counted(totals.cut_short, "list")
-            summary += f"; --top {self._origin.options.top} cut {lists} short"
+            summary += f"; --top {options.top} cut {lists} short"
         return summary
 
     def __repr__(self) -> str:

@@ -1,7 +1,8 @@
-"""The job that scores every pair, and keeps each query's best hits."""
+"""The jobs that score every pair, and keep each query's best hits."""
 
 import math
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.database.reader import Database
-from lsdbs.database.sequences import Sequences
+from lsdbs.database.selection import Selection
 from lsdbs.kernels.devices import Device
-from lsdbs.kernels.problem import Floors, Problem, Scanner
-from lsdbs.kernels.significance import Significance
+from lsdbs.kernels.problem import SKIPPED, Floors
+from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.search.evalues import Evalues
 from lsdbs.search.grid import Grid
 from lsdbs.search.options import Options
+from lsdbs.search.queries import Probes
 from lsdbs.search.ranking import HIT, Hits, beyond_top, join, shortlist
 from lsdbs.worker.job import Job, Pile, Span
 
@@ -24,8 +27,14 @@ _CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
 
 # While they are scanned and sorted.
 _SUBJECT_BYTES = 64
-_HIT_BYTES = 112
+_HIT_BYTES = 150
 _MOST_SEEN_BYTES = 16 << 20  # a --top that keeps more than this raises no floors
+
+_PAIRS_AT_ONCE = 1 << 18  # of a global scan...
+_QUERIES_AT_ONCE = 1 << 10  # ...which leaves each query enough subjects to fill the lanes
+
+# Scans a stretch of subjects, of which some are admitted. Its hits count queries from the group's.
+Sweep = Callable[[range, NDArray[np.bool_]], Hits]
 
 
 class ScanJob(Job[Hits]):
@@ -33,20 +42,27 @@ class ScanJob(Job[Hits]):
     partitioned = True
     uses_gpu = True
 
-    def __init__(self, database: Database, queries: Sequences, options: Options, sieve: bool):
-        self._database, self._queries = database, queries
+    def __init__(
+        self,
+        database: Database,
+        probes: Probes,
+        options: Options,
+        selection: Selection,
+        sieve: bool,
+    ) -> None:
+        self._database, self._probes, self._selection = database, probes, selection
         self._options, self._sieve = options, sieve
-        self._query_lengths = queries.lengths()
-        self._grid = Grid(queries, database)
+        self._grid = Grid(probes.sequences, database)
         self.size = self._grid.size
-        statistics = options.scoring.statistics
-        residues = options.db_size or database.manifest.residues
-        self._significance = statistics and Significance(statistics, residues)
         # What a pair needs, to be of use to each query. These only tighten, so a runner that sees
         # an old value merely finds more.
-        self._least_score = np.ones(len(queries), np.int32)
-        self._most_evalue = np.full(len(queries), options.evalue, np.float64)
+        least = np.iinfo(np.int64).min if options.ranks_globally else 1
+        self._least_score = np.full(len(probes.sequences), least, np.int64)
+        self._most_evalue = np.full(len(probes.sequences), options.evalue, np.float64)
         self._seen = Pile(self)
+
+    @abstractmethod
+    def _sweep(self, device: Device, queries: range) -> Sweep: ...
 
     def boundary(self, position: int) -> int:
         return self._grid.boundary(position)
@@ -62,15 +78,14 @@ class ScanJob(Job[Hits]):
         return total
 
     def runner(self, device: Device) -> Callable[[Span], Hits]:
-        @lru_cache(maxsize=1)
-        def scanner(queries: range) -> Scanner:
-            group = self._queries.part(queries.start, queries.stop)
-            problem = Problem(self._options.scoring, group, self._database.subjects)
-            return device.scanner(problem, self._sieve)
+        sweep = lru_cache(maxsize=1)(lambda queries: self._sweep(device, queries))
 
         def scan(queries: range, subjects: range) -> Hits:
-            self._database.verify_subjects(subjects.start, subjects.stop)
-            hits = self._hits(scanner(queries).scan(self._floors(queries, subjects)), queries.start)
+            hits, admitted = np.empty(0, HIT), self._selection.admits(self._database, subjects)
+            if admitted.any():
+                self._database.verify_subjects(subjects.start, subjects.stop)
+                hits = sweep(queries)(subjects, admitted)
+                hits["query"] += queries.start
             self._database.trim()
             return hits
 
@@ -100,35 +115,90 @@ class ScanJob(Job[Hits]):
     def heed(self, advice: Hits | None) -> None:
         if advice is None:
             return
-        if self._options.rank_by == "score":
+        if self._options.rank_field == "score":
             np.maximum.at(self._least_score, advice["query"], advice["score"])
         else:
             np.minimum.at(self._most_evalue, advice["query"], advice["evalue"])
 
-    def _floors(self, queries: range, subjects: range) -> Floors:
-        lengths = self._database.subjects.part(subjects.start, subjects.stop).lengths()
-        classes = np.searchsorted(_CLASSES, lengths, side="right") - 1
-        present = np.flatnonzero(np.bincount(classes))
-        rows = slice(queries.start, queries.stop)
-        scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
-        most = self._most_evalue[rows].copy()
-        if self._significance and most.min() < math.inf:
-            demanded = self._significance.least_scores(
-                most, self._query_lengths[rows], _CLASSES[present], _CLASSES[present + 1] - 1
-            )
-            scores = np.maximum(scores, demanded)
-        return Floors(subjects.start, np.searchsorted(present, classes).astype(np.uint8), scores)
+    def _hits(
+        self, queries: NDArray[np.integer], subjects: NDArray[np.int64], scores: NDArray[np.integer]
+    ) -> Hits:
+        hits = np.empty(len(subjects), HIT)
+        hits["query"], hits["subject"], hits["score"] = queries, subjects, scores
+        hits["ordinal"] = self._database.ordinals[subjects]
+        hits["length"] = self._database.subjects.lengths(subjects)
+        hits["evalue"], hits["worth"] = math.nan, 1
+        return hits
 
-    def _hits(self, candidates: NDArray[np.void], first_query: int) -> Hits:
-        hits = np.empty(len(candidates), HIT)
-        hits["subject"], hits["score"] = candidates["subject"], candidates["score"]
-        hits["query"] = candidates["query"] + first_query
-        hits["ordinal"] = self._database.ordinals[hits["subject"]]
-        lengths = hits["length"] = self._database.subjects.lengths(hits["subject"])
-        if not self._significance:
-            hits["evalue"] = math.nan
+    def _lengths(self, subjects: range) -> NDArray[np.int64]:
+        return self._database.subjects.part(subjects.start, subjects.stop).lengths()
+
+
+class LocalScan(ScanJob):
+    def _sweep(self, device: Device, queries: range) -> Sweep:
+        options, rows = self._options, slice(queries.start, queries.stop)
+        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
+        scanner = device.scanner(problem, self._sieve)
+        evalues = Evalues(options, problem.queries.lengths())
+        tracer = Tracer(device if isinstance(device, Cpu) else Cpu.choose(), problem)
+
+        def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
+            classes = np.searchsorted(_CLASSES, self._lengths(subjects), side="right") - 1
+            present = np.flatnonzero(np.bincount(classes[admitted]))
+            scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
+            most = self._most_evalue[rows].copy()
+            if evalues.significance and most.min() < math.inf:
+                limits = problem.queries.lengths(), _CLASSES[present], _CLASSES[present + 1] - 1
+                scores = np.maximum(scores, evalues.significance.least_scores(most, *limits))
+            classes = np.where(admitted, np.searchsorted(present, classes), SKIPPED)
+
+            found = scanner.scan(
+                Floors(subjects.start, classes.astype(np.uint8), scores.astype(np.int32))
+            )
+            hits = self._hits(found["query"], found["subject"], found["score"])
+            evalues.assign(hits)
+            if options.composition:
+                hits = hits[hits["evalue"] <= most[hits["query"]]]
+                evalues.correct(hits, tracer)
             return hits
-        hits["evalue"] = self._significance.evalues(
-            hits["score"], self._query_lengths[hits["query"]], lengths
-        )
-        return hits[hits["evalue"] <= self._options.evalue]
+
+        return sweep
+
+
+class GlobalScan(ScanJob):
+    """In a hybrid search it scores only the subjects in each query's window."""
+
+    # Where windows hold no subjects the line costs nothing, which makes a device look far too fast.
+    largest_piece = 2e11
+
+    def _sweep(self, device: Device, queries: range) -> Sweep:
+        options, least = self._options, self._least_score[queries.start : queries.stop]
+        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects, True)
+        scorer, query_lengths = device.pair_scorer(problem), problem.queries.lengths()
+
+        def sweep(stretch: range, admitted: NDArray[np.bool_]) -> Hits:
+            places, lengths = np.flatnonzero(admitted), self._lengths(stretch)
+            best = [np.empty(0, HIT)]
+            for rows, columns in _tiles(len(queries), len(places)):
+                wanted = options.scores_globally(
+                    query_lengths[rows, None], lengths[places[columns]]
+                )
+                down, across = wanted.nonzero()
+                pairs = rows.start + down, stretch.start + places[columns][across]
+                scores = scorer.scores(*pairs)
+                useful = scores >= least[pairs[0]]
+                best.append(self._hits(*(each[useful] for each in (*pairs, scores))))
+                if options.top:
+                    best = [kept := shortlist(join(best), options)]
+                    runners_up = kept[beyond_top(kept, options)]
+                    np.maximum.at(least, runners_up["query"], runners_up["score"])
+            return join(best).copy()
+
+        return sweep
+
+
+def _tiles(queries: int, subjects: int) -> Iterator[tuple[slice, slice]]:
+    width = _PAIRS_AT_ONCE // min(queries, _QUERIES_AT_ONCE)
+    for row in range(0, queries, _QUERIES_AT_ONCE):
+        for column in range(0, subjects, width):
+            yield slice(row, row + _QUERIES_AT_ONCE), slice(column, column + width)

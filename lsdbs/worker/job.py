@@ -1,5 +1,6 @@
 """What an analysis gives the engine. A job knows no MPI and no threads."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -31,6 +32,7 @@ class Job(ABC, Generic[Result]):
 
     size: int
     pace: ClassVar[float]  # roughly, the units that a CPU thread does in a second
+    largest_piece = math.inf  # the units of a lease, however fast a rank seems
     partitioned = False  # whether each rank has a share, or all use one pool
     uses_gpu = False
     reported = True  # whether its units and its time count in the report of the run

@@ -77,7 +77,7 @@ def test_cuts_choose_from_all_hits_as_a_plain_sort_does(family, top, evalue, ran
 
 def test_rounds_and_reports_do_not_show(family, monkeypatch):
     files, everything = family
-    monkeypatch.setattr(queries, "_ROUND_RESIDUES", 200)
+    monkeypatch.setattr(queries, "_BATCH_RESIDUES", 200)
     monkeypatch.setattr(report, "_REPORT_BYTES", 10_000)
     assert rows(lsdbs.search(*files, top=0, evalue=math.inf)) == everything
 

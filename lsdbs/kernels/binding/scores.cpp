@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "binding.hpp"
+#include "composition.hpp"
+#include "elementary.hpp"
 #include "evalue.hpp"
 #include "packed_scores.hpp"
 #include "pair_scores.hpp"
@@ -113,7 +115,39 @@ nb::tuple trace(Bound<Tracer>& tracer, Integers queries, Integers subjects, Inte
   return nb::make_tuple(as_bytes(alignments), as_bytes(query_rows), as_bytes(subject_rows));
 }
 
-void evalues(const Significance& significance, Integers scores, Integers query_lengths,
+Counts counts_of(const Array<const double>& letters) {
+  require(letters.size() == kCodes, "each code needs its count");
+  Counts counts;
+  std::copy_n(letters.data(), kCodes, counts.begin());
+  return counts;
+}
+
+void lambdas(Bound<Tracer>& tracer, Integers queries, Integers subjects, Integers scores, int least,
+             Array<const double> prior, Array<double> out) {
+  require_pairs(tracer.inputs, queries, subjects, scores.size());
+  require(out.size() == scores.size(), "unequal sizes");
+  for (size_t k = 0; k < out.size(); ++k) {
+    std::string query_row, subject_row;
+    const Alignment found =
+        tracer.trace(queries(k), subjects(k), scores(k), query_row, subject_row);
+    out(k) = local_lambda(tracer.inputs.problem, queries(k), subjects(k), found, least,
+                          counts_of(prior));
+  }
+}
+
+double lambda_of(Positions rows, Array<const double> letters) {
+  const Counts counts = counts_of(letters);
+  ScoreCounts scores;
+  for (size_t i = 0; i < rows.shape(0); ++i)
+    scores.add(reinterpret_cast<const ScoreRow*>(rows.data())[i], counts);
+  return scores.lambda();
+}
+
+void take_logarithms(Array<double> numbers) {
+  std::transform(numbers.data(), numbers.data() + numbers.size(), numbers.data(), logarithm);
+}
+
+void evalues(const Significance& significance, Array<const double> scores, Integers query_lengths,
              Integers subject_lengths, Array<double> out) {
   for (const size_t size : {scores.size(), query_lengths.size(), subject_lengths.size()}) {
     require(size == out.size(), "unequal sizes");
@@ -154,7 +188,13 @@ void bind_scores(nb::module_& module) {
       .def(nb::init<const Inputs&>())
       .def("compute", pair_scores, WithoutGil());
 
-  nb::class_<Bound<Tracer>>(module, "Tracer").def(nb::init<const Inputs&>()).def("trace", trace);
+  nb::class_<Bound<Tracer>>(module, "Tracer")
+      .def(nb::init<const Inputs&>())
+      .def("trace", trace)
+      .def("lambdas", lambdas, WithoutGil());
+
+  module.def("lambda_of", lambda_of, WithoutGil());
+  module.def("take_logarithms", take_logarithms, WithoutGil());
 
   nb::class_<Significance>(module, "Significance")
       .def(nb::init<double, double, double, double, double, double, double, double, double>())

@@ -3,21 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "elementary.hpp"
+
 namespace lsdbs {
 namespace {
 
 constexpr double kTiniest = 1e-300;  // less is 0, which keeps denormals out
-
-// e^x for x <= 0, as 2^n e^r with a Taylor series for the small remainder r.
-double exponential(double x) {
-  if (x < -700) return 0;
-  constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
-  const int n = static_cast<int>(x * 1.4426950408889634 - 0.5);
-  const double r = x - n * kLn2High - n * kLn2Low;
-  double sum = 1;
-  for (int k = 13; k > 0; --k) sum = 1 + sum * (r * (1.0 / k));
-  return std::ldexp(sum, n);
-}
 
 struct Normal {
   double distribution, density;
@@ -37,7 +28,7 @@ Normal normal(double z) {
 
 }  // namespace
 
-double Significance::evalue(int score, int64_t query_length, int64_t subject_length) const {
+double Significance::evalue(double score, int64_t query_length, int64_t subject_length) const {
   const double deviation = std::sqrt(std::max(2 * alpha / lambda, alpha * score + beta));
   const double covariance = std::max(2 * sigma / lambda, sigma * score + tau);
   double room = 1, fits = 1;  // for an alignment of this score, in both sequences

@@ -12,7 +12,7 @@ struct Significance {
   double lambda, k, a, b, alpha, beta, sigma, tau;
   double database_residues;
 
-  double evalue(int score, int64_t query_length, int64_t subject_length) const;
+  double evalue(double score, int64_t query_length, int64_t subject_length) const;
 
   // A score, at least 1, below which no subject with a length from `shortest` to `longest` has an
   // E-value within `most`. The search starts at `guess`.

@@ -1,20 +1,22 @@
 """From `-o` and `--outfmt` to an output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lsdbs.errors import UsageError
 from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import PathLike
+from lsdbs.formats.folders import file_for_each
 from lsdbs.formats.outputs import write_text
+from lsdbs.search.output.a3m import A3m
 from lsdbs.search.output.columns import choose_columns
 from lsdbs.search.output.pairwise import Pairwise
 from lsdbs.search.output.tabular import BareTable, CommentedTable, HeadedTable
 from lsdbs.search.report import Output
 
 _TABLES = {"6": BareTable, "7": CommentedTable, "table": HeadedTable}
-_FORMATS = ("6", "7", "0", "table", "hdf5")
+_FORMATS = ("6", "7", "0", "table", "a3m", "hdf5")
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,27 @@ class Destination:
         return f"'{self.format} {' '.join(self.columns)}'" if named else self.format
 
     @contextmanager
-    def open(self) -> Iterator[Output]:
+    def open(self, queries: int, inputs: Sequence[PathLike]) -> Iterator[Output]:
         if self.format == "hdf5":
             from lsdbs.search.output import stored  # h5py is slow to import
 
             with stored.create(self.path) as edit:
                 yield stored.Stored(edit)
+        elif self.format == "a3m":
+            with file_for_each(self.path, queries, ".a3m", inputs) as start:
+                yield A3m(start)
         else:
             with write_text(self.path) as text:
                 table = _TABLES.get(self.format)
                 yield table(text, self.columns) if table else Pairwise(text)
 
 
-def choose_destination(path: PathLike, outfmt: str | int | None) -> Destination:
-    if outfmt is None:
-        return Destination(path, choose_format(path, None, _FORMATS), choose_columns([]))
+def choose_destination(path: PathLike, outfmt: str | int | None, mode: str) -> Destination:
     name, *columns = str(outfmt).lower().replace(",", " ").split() or [""]
-    if columns and name in ("0", "hdf5"):
+    name = choose_format(path, None if outfmt is None else name, _FORMATS)
+    if columns and name not in _TABLES:
         raise UsageError(f"--outfmt {name} takes no columns")
-    return Destination(path, choose_format(path, name, _FORMATS), choose_columns(columns))
+    if mode == "local" and "global_score" in columns:
+        raise UsageError("the column global_score needs --mode hybrid or --mode global")
+    usual = [] if mode == "local" else ["std", "global_score"]
+    return Destination(path, name, choose_columns(columns or usual))

@@ -1,7 +1,6 @@
 """The columns of a table of hits, under BLAST's names and printed as BLAST prints them."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.errors import UsageError
+from lsdbs.formats import headers
 from lsdbs.formats.fasta import identifier
 from lsdbs.search.report import Detail, Report, Values
-
-_UNIPROT_ID = re.compile(r"(?:sp|tr)\|([^|]+)\|")
 
 
 def show_evalue(evalue: float) -> str:
@@ -31,9 +29,8 @@ def show_bit_score(bits: float) -> str:
     return str(int(bits)) if bits > 99.9 else f"{bits:.1f}"
 
 
-def accession(title: str) -> str:
-    match = _UNIPROT_ID.match(identifier(title))
-    return match[1] if match else identifier(title)
+def _show_whole(number: float) -> str:
+    return "NA" if math.isnan(number) else str(int(number))
 
 
 @dataclass(frozen=True)
@@ -56,12 +53,16 @@ def _query_lengths(report: Report) -> Values:
     return np.array(report.for_each_hit(lambda query: query.length), np.int64)
 
 
+def _taxa(report: Report) -> Values:
+    return np.array([headers.taxon(title) for title in report.hits["stitle"]], np.int64)
+
+
 def _numbers(report: Report, name: str) -> NDArray[Any]:
     return np.asarray(values(report, name))
 
 
 def _percent_of_length(name: str) -> Callable[[Report], Values]:
-    return lambda report: _numbers(report, name) / _numbers(report, "length") * 100
+    return lambda report: _numbers(report, name) / _numbers(report, "length").clip(1) * 100
 
 
 def _mismatches(report: Report) -> Values:
@@ -71,7 +72,7 @@ def _mismatches(report: Report) -> Values:
 
 def _query_coverage(report: Report) -> Values:
     """Rounded, but never up to 100."""
-    covered = _numbers(report, "qend") - _numbers(report, "qstart") + 1
+    covered = _numbers(report, "qend") - _numbers(report, "qstart").clip(1) + 1
     percent = 100.0 * covered / _numbers(report, "qlen")
     return np.asarray(np.where(percent < 99, percent + 0.5, percent), np.int32)
 
@@ -102,9 +103,15 @@ COLUMNS = {
     "qcovhsp": Column("% hsp coverage", Detail.ALIGNMENT, _query_coverage),
     "qseq": Column("query seq", Detail.ROWS),
     "sseq": Column("subject seq", Detail.ROWS),
-    "qacc": Column("query acc.", Detail.SCORE, _of_query(accession)),
-    "sacc": Column("subject acc.", Detail.SCORE, _of_subject(accession)),
+    "qacc": Column("query acc.", Detail.SCORE, _of_query(headers.accession)),
+    "sacc": Column("subject acc.", Detail.SCORE, _of_subject(headers.accession)),
     "stitle": Column("subject title", Detail.SCORE),
+    "sentry": Column("subject entry name", Detail.SCORE, _of_subject(headers.entry_name)),
+    "ssciname": Column("subject sci name", Detail.SCORE, _of_subject(headers.organism)),
+    "staxid": Column("subject tax id", Detail.SCORE, _taxa, lambda taxon: str(taxon or "NA")),
+    "sgene": Column("subject gene", Detail.SCORE, _of_subject(headers.gene)),
+    "global_score": Column("global score", Detail.SCORE, show=_show_whole),
+    "round": Column("round", Detail.SCORE),
 }
 STANDARD_COLUMNS = tuple(COLUMNS)[:12]
 

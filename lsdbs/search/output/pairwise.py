@@ -16,7 +16,7 @@ _WIDTH = 60
 _TITLE_WIDTH = 66
 _FIELDS = (
     *("stitle", "slen", "score", "bitscore", "evalue", "length", "nident", "positive", "gaps"),
-    *("qstart", "qend", "sstart", "send", "qseq", "sseq"),
+    *("qstart", "qend", "sstart", "send", "qseq", "sseq", "global_score"),
 )
 _SUMMARY_HEADING = (
     f"{'':{_TITLE_WIDTH}}    Score     E\n"
@@ -35,7 +35,7 @@ class Pairwise:
         self._file = file
 
     def begin(self, origin: Origin) -> None:
-        self._scoring = origin.options.scoring
+        self._scoring, self._hybrid = origin.options.scoring, origin.options.mode == "hybrid"
         scores = self._scoring.matrix.scores
         self._marks = {
             (a, b): a if a == b else "+" if scores[i, j] > 0 else " "
@@ -81,6 +81,8 @@ class Pairwise:
             f" Identities = {_fraction(hit, 'nident')},"
             f" Positives = {_fraction(hit, 'positive')}, Gaps = {_fraction(hit, 'gaps')}"
         )
+        if self._hybrid:
+            yield f" Global score = {hit['global_score']}"
         digits = max(len(hit["qend"]), len(hit["send"]))
         query_lines = _lines("Query", hit["qseq"], int(hit["qstart"]), digits)
         subject_lines = _lines("Sbjct", hit["sseq"], int(hit["sstart"]), digits)
@@ -108,5 +110,5 @@ def _lines(name: str, row: str, position: int, digits: int) -> Iterator[str]:
 
 def _fraction(hit: Hit, name: str) -> str:
     part, whole = int(hit[name]), int(hit["length"])
-    percent = 100 if part == whole else min(int(100 * part / whole + 0.5), 99)
+    percent = 100 if 0 < part == whole else min(int(100 * part / max(whole, 1) + 0.5), 99)
     return f"{part}/{whole} ({percent}%)"

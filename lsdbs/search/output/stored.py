@@ -38,6 +38,8 @@ class Stored:
         opened = [query for query in report.queries if query.opens]
         queries: dict[str, hdf5.Values] = {
             "title": [query.title for query in opened],
+            "sequence": [query.sequence for query in opened],
+            "rounds": np.array([query.rounds for query in opened], np.int64),
             "length": np.array([query.length for query in opened], np.int64),
             "hits": np.array([query.hits for query in opened], np.int64),
             "cut_short": np.array([query.cut_short for query in opened], bool),
@@ -56,10 +58,7 @@ class Stored:
 
 def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
     with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
-        hit_counts, cut_short = file["queries/hits"][:], file["queries/cut_short"][:]
-        residues = int(file["queries/length"][:].sum())
-        totals = Totals(len(hit_counts), residues, int(hit_counts.sum()), int(cut_short.sum()))
-        return _read_origin(file), totals, read_run(file)
+        return _read_origin(file), Totals().plus(_read_queries(file)), read_run(file)
 
 
 def read_reports(path: PathLike) -> Iterator[Report]:
@@ -75,21 +74,15 @@ def _read_queries(file: h5py.File) -> Iterator[Listing]:
     table = file["queries"]
     for first in range(0, len(table["title"]), _QUERIES_READ_AT_ONCE):
         rows = slice(first, first + _QUERIES_READ_AT_ONCE)
-        titles = hdf5.read_rows(table["title"], rows)
-        numbers = (table[name][rows].tolist() for name in ("length", "hits", "cut_short"))
-        yield from map(Listing, range(rows.start, rows.stop), titles, *numbers)
+        texts = (hdf5.read_rows(table[name], rows) for name in ("title", "sequence"))
+        numbers = (table[name][rows].tolist() for name in ("rounds", "hits", "cut_short"))
+        yield from map(Listing, range(rows.start, rows.stop), *texts, *numbers)
 
 
 def _write_origin(file: h5py.File, origin: Origin) -> None:
     options = origin.options
     file.attrs["lsdbs_version"] = origin.version
-    file.create_group("options").attrs.update(
-        top=options.top,
-        evalue=options.evalue,
-        db_size=options.db_size or origin.database_residues,
-        rank_by=options.rank_by,
-        keep_ties=options.keep_ties,
-    )
+    file.create_group("options").attrs.update(options.settings(), filters=origin.filters)
     write_scoring(file, options.scoring)
     file.create_group("database").attrs.update(
         name=origin.database,
@@ -101,18 +94,15 @@ def _write_origin(file: h5py.File, origin: Origin) -> None:
 
 def _read_origin(file: h5py.File) -> Origin:
     options, database = file["options"].attrs, file["database"].attrs
+    scoring = read_scoring(file)
+    settings = {name: np.asarray(options[name]).tolist() for name in Options(scoring).settings()}
+    settings["window"] = tuple(settings["window"])
     return Origin(
         file.attrs["lsdbs_version"],
-        Options(
-            read_scoring(file),
-            int(options["top"]),
-            float(options["evalue"]),
-            int(options["db_size"]),
-            options["rank_by"],
-            bool(options["keep_ties"]),
-        ),
+        Options(scoring, **settings),
         database["name"],
         int(database["sequences"]),
         int(database["residues"]),
         database["checksum"],
+        options["filters"],
     )

@@ -1,0 +1,83 @@
+"""An output that has a file for each query."""
+
+import errno
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from lsdbs.errors import UsageError
+from lsdbs.formats.files import STANDARD, UNDECODABLE, PathLike, writing
+from lsdbs.formats.headers import accession
+from lsdbs.formats.outputs import is_stream, refuse_overwriting, temporary_beside, write_text
+
+# Given a query's title, starts its file, and returns what adds text to that.
+Starter = Callable[[str], Callable[[str], object]]
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.-]|^[.-]")
+_LONGEST_NAME = 200
+
+
+@contextmanager
+def file_for_each(
+    path: PathLike, queries: int, ending: str, inputs: Sequence[PathLike] = ()
+) -> Iterator[Starter]:
+    """`path` is the file of a lone query, unless it is plainly a folder.
+
+    In a folder, the files appear when all are whole. Others that are there stay.
+    """
+    is_folder = path != STANDARD and (Path(path).is_dir() or os.fspath(path).endswith(os.sep))
+    if queries == 1 and not is_folder:
+        with write_text(path) as file:
+            yield lambda title: file.write
+        return
+    if is_stream(path) or Path(path).is_file():
+        raise UsageError(
+            f"each of the {queries:,} queries gets a file ({ending}), so name a folder, not {path}"
+        )
+    folder = _Folder(path, ending, inputs)
+    try:
+        yield folder.start
+        folder.publish()
+    finally:
+        shutil.rmtree(folder.draft, ignore_errors=True)
+
+
+class _Folder:
+    def __init__(self, path: PathLike, ending: str, inputs: Sequence[PathLike]) -> None:
+        self._path, self._ending, self._inputs = path, ending, inputs
+        self._uses: dict[str, int] = {}  # of each name, in lower case as some file systems see it
+        with writing(path):
+            self._target = Path(path).resolve()
+            if self._target.exists() and not os.access(path, os.W_OK):
+                raise OSError(errno.EACCES, "")
+            self.draft = temporary_beside(self._target)
+            self.draft.mkdir()
+
+    def start(self, title: str) -> Callable[[str], None]:
+        name = stem = _UNSAFE.sub("_", accession(title))[:_LONGEST_NAME]
+        while name.lower() in self._uses:
+            self._uses[stem.lower()] += 1
+            name = f"{stem}_{self._uses[stem.lower()]}"
+        self._uses[name.lower()] = 1
+        name += self._ending
+        refuse_overwriting(Path(self._path, name), self._inputs)
+
+        def add(text: str) -> None:
+            with (
+                writing(self._path),
+                (self.draft / name).open("a", encoding="utf-8", errors=UNDECODABLE) as file,
+            ):
+                file.write(text)
+
+        return add
+
+    def publish(self) -> None:
+        with writing(self._path):
+            if not self._target.exists():
+                self.draft.rename(self._target)
+                return
+            for file in list(self.draft.iterdir()):
+                shutil.move(file, self._target / file.name)

@@ -1,0 +1,44 @@
+"""The fields of UniProt's and UniRef's headers.
+
+sp|P01308|INS_HUMAN Insulin OS=Homo sapiens OX=9606 GN=INS PE=1 SV=1
+UniRef90_P01308 Insulin n=12 Tax=Homo sapiens TaxID=9606 RepID=INS_HUMAN
+"""
+
+import re
+
+LACKING = "NA"
+NO_TAXON = 0
+
+_VALUE = r"(\S.*?)\s*(?: (?:OS|OX|GN|PE|SV|TaxID|RepID|Split)=|$)"
+_ACCESSION = re.compile(r"(?:sp|tr)\|([^|\s]+)\||UniRef\d+_(\S+)|(\S+)")
+_ENTRY_NAME = re.compile(r"^(?:sp|tr)\|[^|\s]+\|(\S+)| RepID=(\S+)")
+_ORGANISM = re.compile(f" (?:OS|Tax)={_VALUE}")
+_GENE = re.compile(f" GN={_VALUE}")
+_TAXON = re.compile(r" (?:OX|TaxID)=([0-9]{1,18})\b")
+
+
+def accession(header: str) -> str:
+    """Of any other header, that is its id."""
+    return _field(_ACCESSION, header)
+
+
+def entry_name(header: str) -> str:
+    return _field(_ENTRY_NAME, header)
+
+
+def organism(header: str) -> str:
+    return _field(_ORGANISM, header)
+
+
+def gene(header: str) -> str:
+    return _field(_GENE, header)
+
+
+def taxon(header: str) -> int:
+    match = _TAXON.search(header)
+    return int(match[1]) if match else NO_TAXON
+
+
+def _field(pattern: re.Pattern[str], header: str) -> str:
+    match = pattern.search(header)
+    return match[match.lastindex or 0] if match else LACKING

@@ -1,0 +1,1 @@
+"""Position-specific matrices: how they are estimated, read and written."""
