@@ -3,10 +3,24 @@ from pathlib import Path
 
 import click
 
-from benchmarks import alignment, data, endurance, peers, projection, scaling, sieve, timing
+from benchmarks import (
+    alignment,
+    data,
+    endurance,
+    homology,
+    modes,
+    peers,
+    projection,
+    scaling,
+    sieve,
+    significance,
+    timing,
+)
 
 SUITES = {
     "peers": peers.compare,
+    "modes": modes.compare,
+    "evalues": significance.false_hits,
     "latency": scaling.latency,
     "sieve": sieve.worst_cases,
     "growth": scaling.growth,
@@ -18,7 +32,7 @@ SUITES = {
     "projection": projection.project,
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
-NAMES = [*SUITES, *FAMILY_SUITES]
+NAMES = [*SUITES, *FAMILY_SUITES, "homology"]
 
 
 @click.command(epilog=f"Suites: {' '.join(NAMES)}")
@@ -31,19 +45,34 @@ NAMES = [*SUITES, *FAMILY_SUITES]
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="A folder with in/ and ref/, as in balifam, for the suites distances and accuracy.",
 )
-def main(folder: Path, suites: tuple[str, ...], repeats: int, families: tuple[Path, ...]) -> None:
+@click.option(
+    "--scop",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="SCOP40 as FASTA, with ids such as d1dlwa_/a.1.1.1, for the suite homology.",
+)
+def main(
+    folder: Path,
+    suites: tuple[str, ...],
+    repeats: int,
+    families: tuple[Path, ...],
+    scop: Path | None,
+) -> None:
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
-    if not families and FAMILY_SUITES.keys() & suites:
-        raise click.UsageError("distances and accuracy need --families")
+    possible = [*SUITES, *(FAMILY_SUITES if families else []), *(["homology"] if scop else [])]
+    if not set(suites) <= set(possible):
+        raise click.UsageError("distances and accuracy need --families, and homology --scop")
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     stopwatch = timing.Stopwatch(repeats)
-    for name in suites or (NAMES if families else SUITES):
+    for name in suites or possible:
         print(f"\n## {name}", flush=True)
         if name in FAMILY_SUITES:
             FAMILY_SUITES[name](stopwatch, families)
+            continue
+        data.prepare()
+        if scop and name == "homology":
+            homology.sensitivity(scop)
         else:
-            data.prepare()
             SUITES[name](stopwatch)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import lsdbs
 from lsdbs.formats.alphabet import decode
 from lsdbs.formats.fasta import read_fasta
+from lsdbs.scoring.background import AMINO_ACIDS
 
 Protein = tuple[str, str]  # a header and residues
 
@@ -24,6 +25,14 @@ def write(path: str, proteins: Iterable[Protein]) -> str:
     with Path(path).open("w") as file:
         file.writelines(f">{header}\n{residues}\n" for header, residues in proteins)
     return path
+
+
+def standard_ids(path: str) -> list[str]:
+    """With "" for a protein that has another letter. There parasail's BLOSUM62 differs."""
+    return [
+        header.split()[0] if set(residues) <= set(AMINO_ACIDS) else ""
+        for header, residues in read(path)
+    ]
 
 
 def made(name: str, proteins: Iterable[Protein] | None = None) -> str:

@@ -26,7 +26,6 @@ _PEERS = {
     "DIAMOND --swipe": "diamond blastp --swipe -p 1 --masking 0 --comp-based-stats 0"
     " -q {queries} -d subset.fasta",
 }
-_STANDARD = set("ACDEFGHIKLMNPQRSTVWY")  # parasail's BLOSUM62 differs in the other letters
 
 
 def compare(stopwatch: Stopwatch) -> None:
@@ -65,10 +64,7 @@ def _best_scores(path: str) -> dict[tuple[str, str], int]:
 
 def _agree_with_parasail(queries: str) -> None:
     ours = _scores(queries, math.inf)
-    query_ids, subject_ids = (
-        [header.split()[0] if set(residues) <= _STANDARD else "" for header, residues in side]
-        for side in (data.read(queries), data.read("subset.fasta"))
-    )
+    query_ids, subject_ids = data.standard_ids(queries), data.standard_ids("subset.fasta")
     rows = csv.reader(Path("parasail.csv").read_text().splitlines())
     theirs = {(query_ids[int(row[0])], subject_ids[int(row[1])]): int(row[4]) for row in rows}
     pairs = [pair for pair in theirs if all(pair)]

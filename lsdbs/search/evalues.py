@@ -14,7 +14,7 @@ from lsdbs.search.ranking import Hits
 # A true relative has the query's composition too, so little is made of short or mild biases.
 _LEAST_STRETCH = 50
 _PRIOR = 100 * BY_CODE
-_STEEPNESS = 7  # gaps make a strong bias far worse than λ alone says
+_STEEPNESS = 5  # gaps make a strong bias far worse than λ alone says
 _LEAST_WORTH = 0.25
 
 

@@ -10,7 +10,7 @@ from decimal import Context, Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.formats.alphabet import CODES
+from lsdbs.formats.alphabet import CODES, END
 from lsdbs.kernels.composition import Floats, lambda_of, logarithms
 from lsdbs.scoring.background import BY_CODE, FREQUENCIES, STANDARD_CODES
 from lsdbs.scoring.matrix import HIGHEST_ENTRY, Matrix
@@ -29,10 +29,10 @@ _CELLS_AT_ONCE = 1 << 19
 def estimate(scoring: Scoring, query: bytes, relatives: Stack) -> Profile:
     plain, usual = Profile.plain(scoring.matrix, query), scoring.ungapped_lambda()
     codes = np.frombuffer(query, np.uint8)
-    stack = np.vstack([codes, relatives])
-    counts = _count(stack, np.ones(len(stack)))
-    if np.count_nonzero(counts, axis=1).max() <= 1:
+    stack = np.vstack([codes, *(row for row in relatives if (row != codes)[row != END].any())])
+    if len(stack) == 1:  # copies of the query teach nothing
         return plain
+    counts = _count(stack, np.ones(len(stack)))
     weighted = _count(stack, _sequence_weights(stack, counts))
     totals = weighted.sum(1, keepdims=True)
     shares = np.divide(weighted, totals, out=np.zeros_like(weighted), where=totals > 0)

@@ -19,7 +19,7 @@ from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span
 
 # An end of an alignment is cut off if it scores less than this part of what its length should.
-_LEAST_DENSITY = 0.3
+_LEAST_DENSITY = 0.2
 
 _HIT_OVERHEAD = 300_000  # in cells
 _POSITION_BYTES = 2000  # while a matrix is estimated

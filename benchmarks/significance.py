@@ -1,0 +1,59 @@
+"""Whether E-values hold: hits on subjects that can have no relatives."""
+
+import shutil
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import lsdbs
+from benchmarks import data
+from benchmarks.timing import Stopwatch, run
+from lsdbs.scoring.background import AMINO_ACIDS, FREQUENCIES
+from lsdbs.search.report import Values
+
+_CUTS = 0.01, 0.1, 1, 10
+_QUERIES = 1500
+
+
+def false_hits(stopwatch: Stopwatch) -> None:
+    random, proteins = np.random.default_rng(0), list(data.read("subset.fasta"))
+    letters = np.array(list(AMINO_ACIDS))
+    drawn = ("".join(random.choice(letters, len(r), p=FREQUENCIES)) for _, r in proteins[::10])
+    data.made("drawn", ((f"d{k}", residues) for k, residues in enumerate(drawn)))
+    short = (protein for protein in proteins[::7] if len(protein[1]) <= 300)
+    queries = data.write("short.fasta", islice(short, _QUERIES))
+    shutil.rmtree("learnt", ignore_errors=True)
+    first = lsdbs.search(queries, "subset", "learnt.tsv", iterations=3, top=1, save_pssm="learnt")
+    for path in Path("learnt").iterdir():
+        if all(line.endswith(" 0.00") for line in path.read_text().splitlines()[3:-6]):
+            path.unlink()  # it had nothing to learn from
+    matrices = len(list(Path("learnt").iterdir()))
+
+    print(f"subjects from background frequencies: hits a query, over E, at E = {_CUTS}")
+    for name, source, count in ("plain", queries, len(first)), ("matrices", "learnt", matrices):
+        for composition in False, True:
+            evalues = lsdbs.search(source, "drawn", composition=composition)["evalue"]
+            ratios = " ".join(f"{each:5.2f}" for each in _counts(evalues) / count / _CUTS)
+            print(f"  {count:,} {name:9} {'corrected' * composition:10} {ratios}", flush=True)
+
+    decoys = {
+        "shuffled": ((h, "".join(random.permutation(list(r)))) for h, r in proteins),
+        "reversed": ((header, residues[::-1]) for header, residues in proteins),
+    }
+    for name, decoy in decoys.items():
+        print(f"mixed.fasta x the {name} subset: hits at E = {_CUTS}")
+        data.made(name, decoy)
+        for composition in False, True:
+            evalues = lsdbs.search("mixed.fasta", name, composition=composition)["evalue"]
+            print(f"  lsdbs {'--composition' * composition:14} {_counts(evalues)}")
+        run(f"makeblastdb -in {name}.fasta -dbtype prot -out blast/{name}")
+        run(
+            f"blastp -query mixed.fasta -db blast/{name} -max_hsps 1 -outfmt '6 evalue' -out blastp.tsv"
+        )
+        print(f"  {'blastp':20} {_counts(Path('blastp.tsv').read_text().split())}", flush=True)
+
+
+def _counts(evalues: Values) -> NDArray[np.int64]:
+    return np.asarray(np.sort(np.array(evalues, float)).searchsorted(_CUTS, "right"))
