@@ -43,7 +43,7 @@ def sensitivity(scop: Path) -> None:
                 names, _from_hmmer(lines) if tool == "jackhmmer" else _last_rounds(lines)
             )
             print(
-                f"  {tool:17} sensitivity {found:.3f}, {false:.3f} false at E <= 0.01, {seconds:.0f} s",
+                f"  {tool:17} sensitivity {found:.3f}, {false:.3f} false hits, {seconds:.0f} s",
                 flush=True,
             )
 

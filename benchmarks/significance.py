@@ -15,6 +15,7 @@ from lsdbs.search.report import Values
 
 _CUTS = 0.01, 0.1, 1, 10
 _QUERIES = 1500
+_BLAST_OUTPUT = "-max_hsps 1 -outfmt '6 evalue' -out blastp.tsv"
 
 
 def false_hits(stopwatch: Stopwatch) -> None:
@@ -49,9 +50,7 @@ def false_hits(stopwatch: Stopwatch) -> None:
             evalues = lsdbs.search("mixed.fasta", name, composition=composition)["evalue"]
             print(f"  lsdbs {'--composition' * composition:14} {_counts(evalues)}")
         run(f"makeblastdb -in {name}.fasta -dbtype prot -out blast/{name}")
-        run(
-            f"blastp -query mixed.fasta -db blast/{name} -max_hsps 1 -outfmt '6 evalue' -out blastp.tsv"
-        )
+        run(f"blastp -query mixed.fasta -db blast/{name} {_BLAST_OUTPUT}")
         print(f"  {'blastp':20} {_counts(Path('blastp.tsv').read_text().split())}", flush=True)
 
 

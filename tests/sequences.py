@@ -12,6 +12,8 @@ from lsdbs.kernels import reference
 from lsdbs.kernels.pair_hmm import Capped
 from lsdbs.kernels.problem import Floors, Problem
 from lsdbs.kernels.simd import Tracer
+from lsdbs.scoring.background import AMINO_ACIDS as BACKGROUND_LETTERS
+from lsdbs.scoring.background import FREQUENCIES
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring
 
@@ -131,3 +133,18 @@ def rescored(scoring, query_row, subject_row):
     pairs = [encode(a + b) for a, b in zip(query_row, subject_row, strict=True) if "-" not in a + b]
     gained = sum(int(scoring.matrix.scores[a, b]) for a, b in pairs)
     return gained - sum(scoring.gap_open + len(gap) * scoring.gap_extend for gap in gaps)
+
+
+def background(rng, length):
+    return "".join(rng.choices(BACKGROUND_LETTERS, FREQUENCIES, k=length))
+
+
+def motif_family(rng, sizes):
+    """A query, and for each rate of change so many relatives. All keep a sparse motif."""
+    query = background(rng, 120)
+
+    def relative(rate):
+        changed = [rng.random() < (rate if k % 4 else 0.05) for k in range(len(query))]
+        return "".join(background(rng, 1) if c else a for a, c in zip(query, changed, strict=True))
+
+    return query, [relative(rate) for rate, size in sizes.items() for _ in range(size)]

@@ -72,7 +72,7 @@ class Plot:
                     self._panels[query.number].hits,
                     np.array([report.hits["slen"][rows], scores[rows]]),
                 )
-                hits[kind] = np.hstack([hits[kind], new])[:, :_MOST_POINTS]
+                hits[kind] = np.hstack([hits[kind], new[:, ~np.isnan(new[1])]])[:, :_MOST_POINTS]
 
     def draw(self, figure: Any) -> None:
         columns = min(len(self._panels), _COLUMNS)

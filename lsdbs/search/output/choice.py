@@ -51,7 +51,5 @@ def choose_destination(path: PathLike, outfmt: str | int | None, mode: str) -> D
     name = choose_format(path, None if outfmt is None else name, _FORMATS)
     if columns and name not in _TABLES:
         raise UsageError(f"--outfmt {name} takes no columns")
-    if mode == "local" and "global_score" in columns:
-        raise UsageError("the column global_score needs --mode hybrid or --mode global")
     usual = [] if mode == "local" else ["std", "global_score"]
     return Destination(path, name, choose_columns(columns or usual))

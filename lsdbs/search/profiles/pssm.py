@@ -18,8 +18,10 @@ _CAPTION = (
     "Last position-specific scoring matrix computed, weighted observed percentages rounded down,"
     " information per position, and relative weight of gapless real matches to pseudocounts"
 )
-_FIELD = re.compile(r"""-?[^\s,;"-]+|-""")  # old files leave no room between negative numbers
+# Old files leave no room before a minus sign.
+_SEPARATORS = str.maketrans(dict.fromkeys(',;"', " ") | dict.fromkeys("-\N{MINUS SIGN}", " -"))
 _SCORE = re.compile(r"[+-]?[0-9]{1,3}")
+_USUAL = {str(score): score for score in range(-99, 100)}  # far quicker than parsing
 _ACIDS = len(AMINO_ACIDS)
 _WIDTHS = 20, 40, 42  # scores, then percentages, then information and weight
 
@@ -45,7 +47,7 @@ def read_pssms(path: PathLike, scoring: Scoring) -> Iterator[tuple[bytes, Profil
     """Each matrix of a file, with its query. It starts at a line that names the 20 amino acids."""
     source, tables = describe(path), list[_Table]()
     for number, line in read_lines(path):
-        fields = _FIELD.findall(line.upper().replace("\N{MINUS SIGN}", "-"))
+        fields = line.upper().translate(_SEPARATORS).split()
         where = f"{source}: line {number}"
         if letters := _heading(fields, where):
             tables.append(_Table(letters, where))
@@ -91,4 +93,6 @@ class _Table:
             wanted = self._width - 2 if self.rows else "20, or 42 as PSI-BLAST writes"
             raise LsdbsError(f"{where}: has {numbers} numbers; expected {wanted}")
         self.query.append(LETTERS.index(letter))
-        self.rows.append([parse_entry(field, where) for field in fields[2 : 2 + _ACIDS]])
+        self.rows.append(
+            [_USUAL[f] if f in _USUAL else parse_entry(f, where) for f in fields[2 : 2 + _ACIDS]]
+        )

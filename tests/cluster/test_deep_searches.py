@@ -1,0 +1,51 @@
+"""Global, filtered and iterated searches give the same bytes on any hardware, and after a kill."""
+
+import json
+from pathlib import Path
+
+import pytest
+from running import kill, pieces, running, wait_until
+from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, write_fasta
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--mode", "global"),
+        ("--mode", "hybrid", "--rank-by", "global"),
+        ("--mode", "hybrid", "--iterations", 3, "--outfmt", "6 std round global_score"),
+    ],
+)
+def test_ranks_and_devices(options, emulator_environment):
+    proteins = read_fasta(FAMILY) | dict(list(read_fasta(PROTEINS).items())[:150])
+    Path("ids").write_text("\n".join(h.split()[0] for k, h in enumerate(proteins) if k % 7))
+    queries = write_fasta("q.fa", list(proteins.values())[::60])
+    words = "search", queries, write_fasta("s.fa", proteins), "--top", 20, "--ids", "ids", *options
+    cards = json.dumps([{"capability": [9, 0]}, {"capability": [8, 0]}])
+    gpus = emulator_environment | {"EMULATED_GPUS": cards}
+    wanted = run(*words, "--threads", 1).stdout
+    assert wanted.count("\n") > 20
+    assert run(*words, ranks=3, env={"LSDBS_SIMD": "plain"}).stdout == wanted
+    assert run(*words, "--device", "gpu", env=gpus).stdout == wanted
+
+
+def test_a_kill_in_the_middle_of_the_second_round():
+    proteins = list(read_fasta(PROTEINS).values())
+    queries = write_fasta("q.fa", [*read_fasta(QUERIES).values()] * 4)
+    search = "search", queries, write_fasta("s.fa", proteins * 4), "--iterations", 3
+    run(*search, "-o", "whole.tsv", "--save-pssm", "whole")
+    words = *search, "-o", "hits.tsv", "--save-pssm", "matrices"
+
+    def in_second_scan():
+        return any(path.name.split("-")[1] == "2" for path in pieces("hits.tsv"))
+
+    with running(*words, "--checkpoint-every", 0.02, "--threads", 1) as process:
+        wait_until(in_second_scan)
+        kill(process)
+    assert "--iterations 3, not 2" in refusal(*words, "--iterations", 2)
+    assert "after 1 restart" in run(*words, ranks=2).stderr
+    assert Path("hits.tsv").read_text() == Path("whole.tsv").read_text()
+    saved = [
+        {p.name: p.read_text() for p in Path(name).iterdir()} for name in ("whole", "matrices")
+    ]
+    assert saved[0] == saved[1] and not list(Path().glob(".*"))
