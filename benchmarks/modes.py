@@ -30,8 +30,20 @@ def compare(stopwatch: Stopwatch) -> None:
         lsdbs.search(queries, "subset", iterations=3, save_pssm="matrices")
         plain, saved = _LSDBS.format(queries), _LSDBS.format("matrices")
         commands = {"local": plain, "local --composition": f"{plain} --composition"}
-        commands |= {"matrices": saved, "matrices --no-composition": f"{saved} --no-composition"}
-        _race(stopwatch, queries, commands)
+        _race(stopwatch, queries, commands | {"matrices, read from text": saved})
+        turns = [
+            [_scan_seconds(queries), _scan_seconds("matrices")] for _ in range(stopwatch.repeats)
+        ]
+        own, learnt = map(min, zip(*turns, strict=True))
+        print(
+            f"  the scan alone: {own:.2f} s, and with matrices {learnt:.2f} s: {own / learnt:.0%}"
+        )
+
+
+def _scan_seconds(queries: str) -> float:
+    with one_core():
+        lsdbs.search(queries, "subset", "scan.h5", threads=1, device="cpu")
+    return float(lsdbs.info("scan.h5")["ranks"][0]["seconds"])
 
 
 def _race(stopwatch: Stopwatch, queries: str, commands: dict[str, str]) -> None:

@@ -56,9 +56,12 @@ def test_statistics_of_every_gap_cost(matrix, gapped):
         assert ours == blastp(*gapped, columns, *options), costs
 
 
+BLASTS = {*list(COLUMNS)[:22], "stitle"}  # the columns that blastp fills as we do
+
+
 def test_every_column_of_real_hits():
     """BLAST is a heuristic, so only the hits that it aligns alike are compared."""
-    columns = " ".join(name for name in COLUMNS if name not in ("qacc", "sacc"))
+    columns = " ".join(name for name in COLUMNS if name in BLASTS)
     ours, theirs = (
         {(f[0], f[1], f[20], f[21]): f for f in (line.split("\t") for line in lines)}
         for lines in (table(QUERIES, PROTEINS, columns), blastp(QUERIES, PROTEINS, columns))

@@ -19,7 +19,7 @@ _CAPTION = (
     " information per position, and relative weight of gapless real matches to pseudocounts"
 )
 # Old files leave no room before a minus sign.
-_SEPARATORS = str.maketrans(dict.fromkeys(',;"', " ") | dict.fromkeys("-\N{MINUS SIGN}", " -"))
+_SPACING = {",": " ", ";": " ", '"': " ", "-": " -", "\N{MINUS SIGN}": " -"}
 _SCORE = re.compile(r"[+-]?[0-9]{1,3}")
 _USUAL = {str(score): score for score in range(-99, 100)}  # far quicker than parsing
 _ACIDS = len(AMINO_ACIDS)
@@ -47,7 +47,9 @@ def read_pssms(path: PathLike, scoring: Scoring) -> Iterator[tuple[bytes, Profil
     """Each matrix of a file, with its query. It starts at a line that names the 20 amino acids."""
     source, tables = describe(path), list[_Table]()
     for number, line in read_lines(path):
-        fields = line.upper().translate(_SEPARATORS).split()
+        for mark, spaced in _SPACING.items():
+            line = line.replace(mark, spaced)
+        fields = line.upper().split()
         where = f"{source}: line {number}"
         if letters := _heading(fields, where):
             tables.append(_Table(letters, where))
@@ -68,7 +70,11 @@ def _is_row(fields: list[str]) -> bool:
 
 
 def _heading(fields: list[str], where: str) -> list[str]:
-    if len(fields) < _ACIDS // 2 or not all(len(f) == 1 and f in LETTERS for f in fields):
+    if (
+        len(fields) < _ACIDS // 2
+        or fields[0].isdigit()
+        or not all(len(f) == 1 and f in LETTERS for f in fields)
+    ):
         return []
     if sorted(fields[:_ACIDS]) != sorted(AMINO_ACIDS):
         raise LsdbsError(f"{where}: the first 20 columns must be those of the 20 amino acids")
