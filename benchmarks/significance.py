@@ -15,14 +15,16 @@ from lsdbs.search.report import Values
 
 _CUTS = 0.01, 0.1, 1, 10
 _QUERIES = 1500
+_PARTS = 10  # the drawn subjects count as so many databases, for enough hits at E = 0.01
 _BLAST_OUTPUT = "-max_hsps 1 -outfmt '6 evalue' -out blastp.tsv"
 
 
 def false_hits(stopwatch: Stopwatch) -> None:
     random, proteins = np.random.default_rng(0), list(data.read("subset.fasta"))
     letters = np.array(list(AMINO_ACIDS))
-    drawn = ("".join(random.choice(letters, len(r), p=FREQUENCIES)) for _, r in proteins[::10])
+    drawn = ("".join(random.choice(letters, len(r), p=FREQUENCIES)) for _, r in proteins[::2])
     data.made("drawn", ((f"d{k}", residues) for k, residues in enumerate(drawn)))
+    size = lsdbs.info("drawn")["residues"] // _PARTS
     short = (protein for protein in proteins[::7] if len(protein[1]) <= 300)
     queries = data.write("short.fasta", islice(short, _QUERIES))
     shutil.rmtree("learnt", ignore_errors=True)
@@ -35,8 +37,8 @@ def false_hits(stopwatch: Stopwatch) -> None:
     print(f"subjects from background frequencies: hits a query, over E, at E = {_CUTS}")
     for name, source, count in ("plain", queries, len(first)), ("matrices", "learnt", matrices):
         for composition in False, True:
-            evalues = lsdbs.search(source, "drawn", composition=composition)["evalue"]
-            ratios = " ".join(f"{each:5.2f}" for each in _counts(evalues) / count / _CUTS)
+            evalues = lsdbs.search(source, "drawn", db_size=size, composition=composition)["evalue"]
+            ratios = " ".join(f"{each:5.2f}" for each in _counts(evalues) / count / _PARTS / _CUTS)
             print(f"  {count:,} {name:9} {'corrected' * composition:10} {ratios}", flush=True)
 
     decoys = {

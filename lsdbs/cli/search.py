@@ -54,7 +54,7 @@ from lsdbs.search.sources import QUERY_FORMATS
     "--inclusion-evalue",
     type=float,
     metavar="X",
-    help="Highest E-value of a hit that a matrix learns from. [0.01]",
+    help="Highest E-value of a hit that a matrix learns from. [0.005]",
 )
 @click.option(
     "--composition/--no-composition",

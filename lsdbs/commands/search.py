@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.files import PathLike, describe
-from lsdbs.formats.folders import file_for_each
+from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
 from lsdbs.master.cluster import run_on_cluster
@@ -64,11 +64,11 @@ def search(
     """
 
     def lead(master: Master) -> SearchResults:
-        inputs = [path for path in (queries, database, matrix, taxonomy, ids) if path is not None]
-        check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
-        scoring = load_scoring(matrix, gap_open, gap_extend)
         sources = Sources.find(queries, query_format)
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
+        inputs = [*sources.formats, *filter(None, (database, matrix, filters.taxonomy, ids))]
+        check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
+        scoring = load_scoring(matrix, gap_open, gap_extend)
         options = Options.choose(
             scoring,
             sources.have_matrices,
@@ -86,7 +86,10 @@ def search(
         destination = None if output is None else choose_destination(output, outfmt, options.mode)
 
         kept = InMemory()
-        with master.producing(output, checkpoint_every), ExitStack() as outputs:
+        with (
+            master.producing(destination.anchor if destination else None, checkpoint_every),
+            ExitStack() as outputs,
+        ):
             given = Queries(sources.read(scoring), master.scratch)
             scoring.check_letters(given.letters, describe(queries))
             sink: Output = (
@@ -96,7 +99,7 @@ def search(
             )
             picture, matrices = outputs.enter_context(plotting(plot, options, given.count)), None
             if save_pssm is not None:
-                outputs.enter_context(claim(save_pssm))
+                outputs.enter_context(claim(anchor(save_pssm, ".pssm")))
                 matrices = outputs.enter_context(
                     file_for_each(save_pssm, given.count, ".pssm", inputs)
                 )

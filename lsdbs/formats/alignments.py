@@ -18,7 +18,7 @@ _OPENINGS = {
     "PIR": re.compile(r">(P1|F1|DL|DC|RL|RC);"),
     "PHYLIP": PHYLIP_OPENING,
 }
-_FAILURES = ValueError, AssertionError, IndexError  # of Biopython's parsers
+_FAILURES = ValueError, AssertionError, LookupError, TypeError  # of Biopython's parsers
 
 
 def read_records(path: PathLike) -> Iterable[tuple[str, str]]:
@@ -30,13 +30,17 @@ def parse_records(text: str, source: str) -> Iterable[tuple[str, str]]:
     kind = next((kind for kind, opening in _OPENINGS.items() if opening.match(text.lstrip())), None)
     if kind is None:
         return split_records([text], source)
+    file = io.StringIO(text.lstrip())
     try:
-        return [(_header(record), str(record.seq)) for record in _parse(text.lstrip(), kind)]
+        return [(_header(record), str(record.seq)) for record in _parse(file, kind)]
     except _FAILURES as error:
-        why = " ".join(str(error).split())[:200] or "its lines do not fit together"
+        said = " ".join(str(error).split())[:200] if type(error) is ValueError else ""
+        why = said.replace("record found in handle", "alignment") or "its lines do not fit together"
+        reached = text[: len(text) - len(file.read())].rstrip().count("\n") + 1
         line = _uneven_line(text) if kind in ("Stockholm", "Clustal") else None
-        where = f"{source}: line {line}" if line else source
-        raise LsdbsError(f"{where}: cannot be read as {kind}: {why}") from None
+        raise LsdbsError(
+            f"{source}: line {line or reached}: cannot be read as {kind}: {why}"
+        ) from None
 
 
 def line_of(text: str, index: int, header: str, character: str = "") -> int:
@@ -66,14 +70,15 @@ def _uneven_line(text: str) -> int | None:
     return None
 
 
-def _parse(text: str, kind: str) -> Any:
+def _parse(file: io.StringIO, kind: str) -> Any:
     from Bio import AlignIO, SeqIO  # slow to import
 
     if kind == "PIR":
-        return SeqIO.parse(io.StringIO(text), "pir")
+        return SeqIO.parse(file, "pir")
     if kind != "PHYLIP":
-        return AlignIO.read(io.StringIO(text), kind.lower())
+        return AlignIO.read(file, kind.lower())
     # Only the stated size tells where a name ends, and whether the rows are interleaved.
+    text = file.getvalue()
     count, width = map(int, text.split(maxsplit=2)[:2])
     for dialect in "phylip-relaxed", "phylip", "phylip-sequential":
         with suppress(*_FAILURES):

@@ -1,6 +1,5 @@
 """An output that has a file for each query."""
 
-import errno
 import os
 import re
 import shutil
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lsdbs.errors import UsageError
-from lsdbs.formats.files import STANDARD, UNDECODABLE, PathLike, writing
+from lsdbs.formats.files import COMPRESSED, STANDARD, UNDECODABLE, PathLike, writing
 from lsdbs.formats.headers import accession
 from lsdbs.formats.outputs import is_stream, refuse_overwriting, temporary_beside, write_text
 
@@ -18,6 +17,11 @@ Starter = Callable[[str], Callable[[str], object]]
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]|^[.-]")
 _LONGEST_NAME = 200
+
+
+def anchor(path: PathLike, ending: str) -> PathLike:
+    """What the lock, draft and checkpoint go beside. A folder's parent may be read-only."""
+    return Path(path, f"lsdbs{ending}") if path != STANDARD and Path(path).is_dir() else path
 
 
 @contextmanager
@@ -33,7 +37,7 @@ def file_for_each(
         with write_text(path) as file:
             yield lambda title: file.write
         return
-    if is_stream(path) or Path(path).is_file():
+    if is_stream(path) or Path(path).is_file() or Path(path).suffix.lower() in COMPRESSED:
         raise UsageError(
             f"each of the {queries:,} queries gets a file ({ending}), so name a folder, not {path}"
         )
@@ -47,13 +51,12 @@ def file_for_each(
 
 class _Folder:
     def __init__(self, path: PathLike, ending: str, inputs: Sequence[PathLike]) -> None:
-        self._path, self._ending, self._inputs = path, ending, inputs
+        self._path, self._ending = path, ending
+        self._inputs = {Path(each).resolve() for each in inputs}
         self._uses: dict[str, int] = {}  # of each name, in lower case as some file systems see it
         with writing(path):
             self._target = Path(path).resolve()
-            if self._target.exists() and not os.access(path, os.W_OK):
-                raise OSError(errno.EACCES, "")
-            self.draft = temporary_beside(self._target)
+            self.draft = temporary_beside(Path(anchor(self._target, ending)))
             self.draft.mkdir()
 
     def start(self, title: str) -> Callable[[str], None]:
@@ -63,7 +66,8 @@ class _Folder:
             name = f"{stem}_{self._uses[stem.lower()]}"
         self._uses[name.lower()] = 1
         name += self._ending
-        refuse_overwriting(Path(self._path, name), self._inputs)
+        if self._target / name in self._inputs:
+            refuse_overwriting(Path(self._path, name), [self._target / name])
 
         def add(text: str) -> None:
             with (
@@ -80,4 +84,4 @@ class _Folder:
                 self.draft.rename(self._target)
                 return
             for file in list(self.draft.iterdir()):
-                shutil.move(file, self._target / file.name)
+                file.replace(self._target / file.name)

@@ -2,13 +2,12 @@
 
 import re
 from array import array
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.files import STANDARD, PathLike, describe, read_lines
+from lsdbs.formats.files import PathLike, describe, read_lines
 
 Taxa = NDArray[np.int64]
 
@@ -17,8 +16,6 @@ _NODE = re.compile(r'\s*"?([0-9]{1,18})[\s|,;"]+([0-9]{1,18})(?:[\s|,;"]|$)')
 
 class Taxonomy:
     def __init__(self, path: PathLike) -> None:
-        """`path` is the file, or the folder that NCBI's taxdump was unpacked in."""
-        path = Path(path, "nodes.dmp") if path != STANDARD and Path(path).is_dir() else path
         self.name, numbers = describe(path), array("q")
         for number, line in read_lines(path):
             if node := _NODE.match(line):

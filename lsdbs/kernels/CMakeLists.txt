@@ -17,7 +17,7 @@ add_library(lsdbs_cpu STATIC
   joins/evidence.cpp joins/neighbours.cpp joins/profiles.cpp joins/sparse.cpp)
 target_include_directories(lsdbs_cpu PUBLIC cpu joins)
 target_compile_definitions(lsdbs_cpu PRIVATE LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)
-target_compile_options(lsdbs_cpu PRIVATE -Wall -Wextra)
+target_compile_options(lsdbs_cpu PRIVATE -Wall -Wextra INTERFACE -ffp-contract=off)
 
 # Only these objects get instruction-set flags; dispatch.cpp chooses among them at run time.
 function(add_instruction_set isa name)

@@ -14,7 +14,8 @@ from lsdbs.search.ranking import Hits
 # A true relative has the query's composition too, so little is made of short or mild biases.
 _LEAST_STRETCH = 50
 _PRIOR = 100 * BY_CODE
-_STEEPNESS = 5  # gaps make a strong bias far worse than λ alone says
+_USUAL_LOSS = 0.02  # letters that align well are alike, even by chance
+_STEEPNESS = 8  # gaps make a strong bias far worse than λ alone says
 _LEAST_WORTH = 0.25
 
 
@@ -40,7 +41,7 @@ class Evalues:
         """No E-value falls, so a scan that went by the plain ones has missed no hit."""
         order = np.argsort(hits["query"], kind="stable")
         lambdas = tracer.lambdas(hits.take(order), _LEAST_STRETCH, _PRIOR)
-        loss = (1 - lambdas / self._options.scoring.ungapped_lambda()).clip(0)
+        loss = (1 - _USUAL_LOSS - lambdas / self._options.scoring.ungapped_lambda()).clip(0)
         hits["worth"][order] = (1 - loss * (1 + _STEEPNESS * loss)).clip(_LEAST_WORTH)
         self.assign(hits)
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -41,6 +42,8 @@ class Filters:
             raise UsageError(f"--taxids and --exclude-taxids both name {some(both)}")
         if taxonomy is not None and not wanted + unwanted:
             raise UsageError("--taxonomy needs --taxids or --exclude-taxids")
+        if taxonomy is not None and Path(taxonomy).is_dir():  # where NCBI's taxdump was unpacked
+            taxonomy = Path(taxonomy, "nodes.dmp")
         return cls(wanted, unwanted, taxonomy, ids)
 
     def describe(self) -> str:
@@ -97,10 +100,21 @@ def _taxids(option: str, given: Taxids) -> list[int]:
 
 def _listed(path: PathLike, database: Database, name: str) -> Integers:
     """The ordinals of the sequences whose id, accession or entry name starts a line of the file."""
-    source, lines = describe(path), list(_read_ids(path))
+    source, texts = describe(path), list(_read_ids(path))
+    found = _look_up(
+        database, {word.lower() for _, text in texts for word in text.split() + _words(text)}
+    )
+
+    def cells(text: str) -> list[str]:  # an id may hold a comma
+        return [
+            each
+            for word in text.split()
+            for each in ([word] if word.lower() in found else _words(word))
+        ]
+
+    lines = [(number, cells(text)) for number, text in texts]
     if len(lines) == 1:
         lines = [(lines[0][0], [word]) for word in lines[0][1]]
-    found = _look_up(database, {word.lower() for _, words in lines for word in words})
     ordinals = {each for _, words in lines for each in found.get(words[0].lower(), [])}
     for number, words in lines:
         for word in words[1:]:
@@ -115,10 +129,10 @@ def _listed(path: PathLike, database: Database, name: str) -> Integers:
     return np.array(sorted(ordinals), np.int64)
 
 
-def _read_ids(path: PathLike) -> Iterator[tuple[int, list[str]]]:
+def _read_ids(path: PathLike) -> Iterator[tuple[int, str]]:
     for number, line in read_lines(path):
         if (words := _words(line.strip().removeprefix(">"))) and not words[0].startswith("#"):
-            yield number, words[:1] if line.lstrip().startswith(">") else words
+            yield number, line.strip()[1:].split()[0] if line.lstrip().startswith(">") else line
 
 
 def _look_up(database: Database, words: set[str]) -> dict[str, list[int]]:

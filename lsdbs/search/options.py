@@ -18,7 +18,7 @@ log = logging.getLogger("lsdbs")
 
 DEFAULT_TOP = 500
 DEFAULT_EVALUE = 10.0
-DEFAULT_INCLUSION = 0.01
+DEFAULT_INCLUSION = 0.005
 DEFAULT_WINDOW = 80, 120
 MODES = ("local", "global", "hybrid")
 RANKINGS = ("score", "evalue", "global")
@@ -151,7 +151,11 @@ def _one_of(name: str, choices: tuple[str, ...]) -> Any:
 
 
 def _window(window: str | tuple[int, int]) -> tuple[int, int]:
-    text = "-".join(map(str, window)) if isinstance(window, tuple | list) else str(window)
+    text = (
+        "-".join(str(each).removesuffix(".0") for each in window)
+        if isinstance(window, tuple | list)
+        else str(window)
+    )
     if not (match := _WINDOW.fullmatch(text)) or int(match[1]) > int(match[2]):
         raise UsageError(f"--window must be two whole percentages, such as 80-120, not {text!r}")
     return int(match[1]), int(match[2])

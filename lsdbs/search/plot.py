@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lsdbs.formats.fasta import identifier
 from lsdbs.formats.figures import drawing
 from lsdbs.formats.files import PathLike
+from lsdbs.formats.wording import counted
 from lsdbs.search.engine import Engine
 from lsdbs.search.options import Options
 from lsdbs.search.queries import Probes
@@ -88,6 +89,12 @@ class Plot:
         )
 
     def _draw_panel(self, axes: Any, panel: _Panel) -> None:
+        axes.set(xscale="log", xlabel="subject length", ylabel="score")
+        if any(
+            (abs(each[1]) > 300).any() for each in (*panel.subjects.values(), *panel.hits.values())
+        ):
+            axes.set_yscale("symlog", linthresh=100)
+            axes.yaxis.get_major_locator().set_params(subs=(1, 3))
         others = "all subjects" if self._step == 1 else f"1 subject in {self._step:,}"
         for kind in self._kinds:
             faint, strong = _COLOURS[kind]
@@ -114,11 +121,9 @@ class Plot:
                 *(length * each / 100 for each in self._options.window), color="#f2f2f2", zorder=-1
             )
         axes.set_title(
-            f"{identifier(panel.query.title)[:40]!a}"[1:-1] + f", {length:,} residues",
+            f"{identifier(panel.query.title)[:40]!a}"[1:-1] + f", {counted(length, 'residue')}",
             parse_math=False,
         )
-        axes.set(xscale="log", xlabel="subject length", ylabel="score")
-        axes.set_yscale("symlog", linthresh=100)
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter("{x:,.0f}")
         axes.spines[["top", "right"]].set_visible(False)

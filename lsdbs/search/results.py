@@ -81,7 +81,7 @@ class SearchResults:
         )
         refuse_overwriting(output, inputs)
         if is_leader():
-            with claim(output), destination.open(self._totals.queries, inputs) as sink:
+            with claim(destination.anchor), destination.open(self._totals.queries, inputs) as sink:
                 sink.begin(self._origin)
                 for report in reports:
                     sink.write(report)

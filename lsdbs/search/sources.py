@@ -10,7 +10,7 @@ from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.choice import implied_format
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.formats.files import STANDARD, PathLike, describe, ending, reading, short_name
-from lsdbs.formats.wording import counted, either
+from lsdbs.formats.wording import counted, either, some
 from lsdbs.kernels.composition import lambda_of
 from lsdbs.scoring.background import BY_CODE
 from lsdbs.scoring.scheme import Scoring
@@ -30,7 +30,7 @@ _FARTHEST_SCALE = 1.5  # of a saved matrix's scores, from the substitution matri
 
 @dataclass(frozen=True)
 class Sources:
-    files: list[tuple[PathLike, str]]  # each with its format
+    formats: dict[PathLike, str]  # of each file
 
     @classmethod
     def find(cls, path: PathLike, query_format: str | None) -> Self:
@@ -44,21 +44,23 @@ class Sources:
             return query_format or _IMPLIED.get(implied_format(file) or "", "sequences")
 
         if path == STANDARD or not Path(path).is_dir():
-            return cls([(path, kind(path))])
+            return cls({path: kind(path)})
         with reading(path):
             files = sorted(f for f in Path(path).iterdir() if f.is_file() and f.name[0] != ".")
-        if found := [(file, kind(file)) for file in files if kind(file) != "sequences"]:
-            return cls([*found])
+        if found := [file for file in files if kind(file) != "sequences"]:
+            if others := [file.name for file in files if kind(file) == "sequences"]:
+                log.info("%s: by their endings, these are no queries: %s", path, some(others))
+            return cls({file: kind(file) for file in found})
         raise LsdbsError(
             f"{path}: is a folder without matrices or alignments; the queries come first"
         )
 
     @property
     def have_matrices(self) -> bool:
-        return self.files[0][1] != "sequences"
+        return "sequences" not in self.formats.values()
 
     def read(self, scoring: Scoring) -> Iterator[Query]:
-        for path, kind in self.files:
+        for path, kind in self.formats.items():
             if kind == "sequences":
                 yield from (Query(*record) for record in read_fasta(path, LONGEST_QUERY))
                 continue
@@ -71,7 +73,7 @@ class Sources:
 
     def _aligned(self, path: PathLike, scoring: Scoring) -> Query:
         (title, codes), others = read_alignment(path)
-        if len(self.files) == 1:
+        if len(self.formats) == 1:
             rows = counted(len(others) + 1, "aligned sequence")
             log.info("%s: one matrix from %s, with the first as the query", describe(path), rows)
         return Query(title, codes, estimate(scoring, codes, others), others)

@@ -16,6 +16,8 @@ from sequences import (
     traced,
 )
 
+from lsdbs.formats.alphabet import CODES
+from lsdbs.kernels.composition import logarithms
 from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profiles, best_path
 from lsdbs.kernels.problem import CANDIDATE
 from lsdbs.kernels.significance import Significance
@@ -66,8 +68,9 @@ def hit_lines(problem, floor):
         (found,), *rows = Tracer(cpu, problem).trace(pair)
         lengths = problem.queries.lengths(pair["query"]), problem.subjects.lengths(pair["subject"])
         (evalue,) = significance.evalues(pair["score"], *lengths)
-        start = f"{s} {q} {scores[q, s]} {evalue:.17g} {found['qstart']} {found['sstart']}"
-        yield f"{start} {b' '.join(rows).decode()}"
+        (bias,) = logarithms(1 + Tracer(cpu, problem).lambdas(pair, 50, np.zeros(CODES)))
+        start = f"{s} {q} {scores[q, s]} {evalue:.17g} {bias:.17g}"
+        yield f"{start} {found['qstart']} {found['sstart']} {b' '.join(rows).decode()}"
 
 
 def global_pairs(problem):

@@ -7,7 +7,9 @@
 #include <map>
 #include <numeric>
 
+#include "composition.hpp"
 #include "dispatch.hpp"
+#include "elementary.hpp"
 #include "evalue.hpp"
 #include "evidence.hpp"
 #include "neighbours.hpp"
@@ -75,9 +77,10 @@ void search(const InstructionSet& isa) {
     const Alignment alignment = tracer.trace(query, subject, score, query_row, subject_row);
     const double evalue =
         s.evalue(score, problem.queries[query].length, problem.subjects[subject].length);
-    std::printf("%d %d %d %.17g %d %d %s %s\n", int(subject), query, score, evalue,
-                alignment.query_start, alignment.subject_start, query_row.c_str(),
-                subject_row.c_str());
+    const double lambda = local_lambda(problem, query, subject, alignment, 50, Counts{});
+    std::printf("%d %d %d %.17g %.17g %d %d %s %s\n", int(subject), query, score, evalue,
+                logarithm(1 + lambda), alignment.query_start, alignment.subject_start,
+                query_row.c_str(), subject_row.c_str());
   }
 }
 

@@ -106,3 +106,9 @@ def test_fields_of_uniprot_and_uniref_headers_are_columns():
         ["plain", "NA", "NA", "NA", "NA"],
     ]
     assert run(*words, "--taxids", 9604).stdout.splitlines() == lines[2:3]
+
+
+def test_an_id_may_hold_a_separator():
+    subjects = write_fasta("s.fa", dict.fromkeys(["a", "a,1", "gene;size=2"], "MKWCHY"))
+    Path("ids").write_text("a,1\ngene;size=2\n")
+    assert set(lsdbs.search(subjects, subjects, ids="ids")["sseqid"]) == {"a,1", "gene;size=2"}

@@ -161,3 +161,46 @@ def test_any_id_gets_a_file_of_its_own_inside_the_folder():
 def test_several_queries_need_a_folder_that_is_no_input(database):
     assert "name a folder" in refusal("search", QUERIES, database, "--outfmt", "a3m", status=2)
     assert "overwrite" in refusal("search", QUERIES, database, "--save-pssm", database, status=2)
+
+
+def test_bare_rows_are_an_alignment():
+    Path("bare.aln").write_text("MKWCHYFDEW\nMKWCHFFDEW\nMRWC-YFEEW\n")
+    assert set(lsdbs.search("bare.aln", PROTEINS)["qlen"]) == {10}
+
+
+def test_an_alignment_that_is_cut_off_anywhere_is_read_or_names_a_line():
+    text = "# STOCKHOLM 1.0\n#=GS a DE x\na MKWC\n#=GR a PP 9999\nb MKWY\n#=GR b PP 9999\n//\n"
+    faults = 0
+    for size in range(text.index("a MKWC"), len(text)):
+        Path("cut.sto").write_text(text[: size + 3])
+        try:
+            lsdbs.search("cut.sto", QUERIES, threads=1)
+        except lsdbs.LsdbsError as error:
+            faults += 1
+            assert re.match(r"cut.sto: line \d", str(error))
+    assert faults > 10
+
+
+def test_a_cut_off_matrix_and_another_scoring_are_warned_of(saved, caplog):
+    Path("cut.pssm").write_text("\n".join(saved[:9]))
+    lsdbs.search("q.pssm", QUERIES)
+    assert not caplog.messages
+    lsdbs.search("cut.pssm", QUERIES), lsdbs.search("q.pssm", QUERIES, matrix="BLOSUM80")
+    assert "after position 6" in caplog.messages[0] and "another --matrix" in caplog.messages[1]
+
+
+def test_a_folder_of_queries_takes_outputs_but_keeps_its_own_files(saved):
+    Path("in").mkdir(), Path("q.pssm").rename("in/q.pssm")
+    for _ in range(2):
+        lsdbs.search("in", QUERIES, "in/hits.tsv")
+    with pytest.raises(lsdbs.UsageError, match="overwrite"):
+        lsdbs.search("in", QUERIES, save_pssm="in")
+
+
+def test_nothing_is_written_beside_a_folder_that_exists():
+    Path("closed/out").mkdir(parents=True)
+    before = Path("closed").stat().st_mtime_ns
+    lsdbs.search(QUERIES, QUERIES, "closed/out", outfmt="a3m", checkpoint_every=1e-9)
+    assert (
+        Path("closed").stat().st_mtime_ns == before and len(list(Path("closed/out").iterdir())) == 3
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lsdbs.errors import UsageError
 from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import PathLike
-from lsdbs.formats.folders import file_for_each
+from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import write_text
 from lsdbs.search.output.a3m import A3m
 from lsdbs.search.output.columns import choose_columns
@@ -29,6 +29,10 @@ class Destination:
     def outfmt(self) -> str:
         named = self.format in _TABLES and self.columns != choose_columns([])
         return f"'{self.format} {' '.join(self.columns)}'" if named else self.format
+
+    @property
+    def anchor(self) -> PathLike:
+        return anchor(self.path, ".a3m") if self.format == "a3m" else self.path
 
     @contextmanager
     def open(self, queries: int, inputs: Sequence[PathLike]) -> Iterator[Output]:

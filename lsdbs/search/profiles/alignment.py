@@ -22,12 +22,16 @@ def read_alignment(path: PathLike) -> tuple[Record, Stack]:
     records = [
         (k, *r) for k, r in enumerate(parse_records(text, source)) if not _ANNOTATION.match(r[0])
     ]
+    if len(records) == 1 and not records[0][1] and ">" not in text:  # bare rows, as PSICOV's
+        records = [(k, "", row) for k, row in enumerate(records[0][2].split())]
     if not records:
         raise LsdbsError(f"{source}: holds no sequences")
 
     def fault(index: int, problem: str, character: str = "") -> LsdbsError:
-        number, header, _ = records[index]
-        return LsdbsError(f"{source}: line {line_of(text, number, header, character)}: {problem}")
+        number, header, body = records[index]
+        return LsdbsError(
+            f"{source}: line {line_of(text, number, header or body, character)}: {problem}"
+        )
 
     for index, (_, _, body) in enumerate(records):
         if FOREIGN in encode(body):
@@ -35,7 +39,7 @@ def read_alignment(path: PathLike) -> tuple[Record, Stack]:
             raise fault(index, f"{character!r} is not an amino acid", character)
     bodies = [body for _, _, body in records]
     ragged = len({len(as_aligned(body)) for body in bodies}) > 1
-    has_insertions = implied_format(path) in ("a2m", "a3m") or (ragged and not bodies[0].islower())
+    has_insertions = (ragged or implied_format(path) in ("a2m", "a3m")) and not bodies[0].islower()
     rows = [as_aligned(_INSERTION.sub("", body) if has_insertions else body) for body in bodies]
     for index, row in enumerate(rows):
         if len(row) != len(rows[0]):

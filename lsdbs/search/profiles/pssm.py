@@ -1,5 +1,6 @@
 """PSI-BLAST's ASCII matrix."""
 
+import logging
 import re
 from collections.abc import Iterator
 
@@ -12,6 +13,8 @@ from lsdbs.scoring.background import AMINO_ACIDS, STANDARD_CODES
 from lsdbs.scoring.matrix import parse_entry
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.search.profiles.profile import Profile
+
+log = logging.getLogger("lsdbs")
 
 # Programs that read these files skip or match this line, so it is PSI-BLAST's own.
 _CAPTION = (
@@ -55,11 +58,16 @@ def read_pssms(path: PathLike, scoring: Scoring) -> Iterator[tuple[bytes, Profil
             tables.append(_Table(letters, where))
         elif tables and fields and _is_row(fields):
             tables[-1].add(fields, where)
+        elif tables and fields[:2] == ["STANDARD", "GAPPED"]:
+            tables[-1].stated_lambda = fields[-1]
     if not tables:
-        raise LsdbsError(f"{source}: is not a PSI-BLAST matrix: no line names the 20 amino acids")
+        raise LsdbsError(
+            f"{source}: is not PSI-BLAST's ASCII matrix: no line names the 20 amino acids"
+        )
     for table in tables:
         if not table.rows:
             raise LsdbsError(f"{table.where}: no scores follow this heading")
+        table.check_footer(scoring, source)
         scores = np.array(table.rows)[:, [table.letters.index(letter) for letter in AMINO_ACIDS]]
         yield bytes(table.query), Profile.plain(scoring.matrix, bytes(table.query)).rescored(scores)
 
@@ -85,7 +93,17 @@ class _Table:
     def __init__(self, letters: list[str], where: str) -> None:
         self.letters, self.where = letters, where
         self.query, self.rows = bytearray(), list[list[int]]()
-        self._width = 0
+        self._width, self.stated_lambda = 0, ""
+
+    def check_footer(self, scoring: Scoring, source: str) -> None:
+        if not scoring.statistics:
+            return
+        if not self.stated_lambda and self._width - 2 == max(_WIDTHS):
+            log.warning(
+                "%s: has no footer after position %d; is it cut off?", source, len(self.rows)
+            )
+        if self.stated_lambda not in ("", f"{scoring.statistics.lambda_:.4f}"):
+            log.warning("%s: was made for another --matrix, or other gap costs", source)
 
     def add(self, fields: list[str], where: str) -> None:
         if fields[0] != str(position := len(self.rows) + 1):
