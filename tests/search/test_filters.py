@@ -61,6 +61,8 @@ def test_ids_and_taxa_combine_in_any_mode(proteins, options):
 def test_ids_on_one_line_count_but_a_second_column_of_ids_is_ambiguous():
     Path("ids").write_text("P45985, P37009")
     assert set(lsdbs.search(QUERIES, QUERIES, ids="ids")["sacc"]) == {"P45985", "P37009"}
+    Path("ids").write_text("rank;id\n1;P45985\n2;P37009")
+    assert set(lsdbs.search(QUERIES, QUERIES, ids="ids")["sacc"]) == {"P45985", "P37009"}
     for text, cause in ("P45985\nP37009 P57796", "line 2: P57796"), ("Q1\nQ2", "names no sequence"):
         Path("ids").write_text(text)
         assert cause in refusal("search", QUERIES, QUERIES, "--ids", "ids")
