@@ -20,6 +20,7 @@ from benchmarks import (
 SUITES = {
     "peers": peers.compare,
     "modes": modes.compare,
+    "matrices": modes.matrices,
     "evalues": significance.false_hits,
     "latency": scaling.latency,
     "sieve": sieve.worst_cases,

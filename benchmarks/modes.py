@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from itertools import product
 from pathlib import Path
 
 import lsdbs
@@ -25,25 +26,26 @@ def compare(stopwatch: Stopwatch) -> None:
         _race(Stopwatch(1), "queries.fasta", {"global": commands["global"]} | peers)
         _agree_with_parasail(f"{_FUNCTIONS[0]}.csv")
 
+
+def matrices(stopwatch: Stopwatch) -> None:
+    """The scan of a third round, and of the first. Reading and writing are left out."""
     for queries in "queries.fasta", "mixed.fasta":
         shutil.rmtree("matrices", ignore_errors=True)
         lsdbs.search(queries, "subset", iterations=3, save_pssm="matrices")
-        plain, saved = _LSDBS.format(queries), _LSDBS.format("matrices")
-        commands = {"local": plain, "local --composition": f"{plain} --composition"}
-        _race(stopwatch, queries, commands | {"matrices, read from text": saved})
-        turns = [
-            [_scan_seconds(queries), _scan_seconds("matrices")] for _ in range(stopwatch.repeats)
-        ]
-        own, learnt = map(min, zip(*turns, strict=True))
-        print(
-            f"  the scan alone: {own:.2f} s, and with matrices {learnt:.2f} s: {own / learnt:.0%}"
-        )
+        cases = list(product((queries, "matrices"), (False, True)))
+        turns = [[_scan(*case) for case in cases] for _ in range(stopwatch.repeats)]
+        best = list(map(min, zip(*turns, strict=True)))
+        for (source, corrected), (seconds, hits) in zip(cases, best, strict=True):
+            figures = f"{hits:6,} hits {seconds:6.2f} s {best[0][0] / seconds:5.0%}"
+            print(f"  {source:14} {'corrected' * corrected:10} {figures}", flush=True)
 
 
-def _scan_seconds(queries: str) -> float:
+def _scan(queries: str, corrected: bool) -> tuple[float, int]:
     with one_core():
-        lsdbs.search(queries, "subset", "scan.h5", threads=1, device="cpu")
-    return float(lsdbs.info("scan.h5")["ranks"][0]["seconds"])
+        hits = lsdbs.search(
+            queries, "subset", "scan.h5", composition=corrected, threads=1, device="cpu"
+        )
+    return lsdbs.info("scan.h5")["ranks"][0]["seconds"], len(hits)
 
 
 def _race(stopwatch: Stopwatch, queries: str, commands: dict[str, str]) -> None:
