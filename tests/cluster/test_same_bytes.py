@@ -53,7 +53,7 @@ def contents(path):
     def visit(name, node):
         if not name.startswith("run"):
             data = node[()].tolist() if isinstance(node, h5py.Dataset) else None
-            found[name] = dict(node.attrs), data
+            found[name] = repr((dict(node.attrs), data))  # NaN equals nothing
 
     with h5py.File(path) as file:
         file.visititems(visit)
