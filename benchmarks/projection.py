@@ -91,8 +91,8 @@ class Replay(LocalScan):
 
 def _time_leases(master: Master) -> None:
     master.load(partial(open_database, "swissprot"), "swissprot")
-    queries = Probes.of([Query(*record) for record in read_fasta("mixed.fasta", 10**9)])
     options = Options(load_scoring("BLOSUM62"), _TOP, 10, int(_RESIDUES), "score", False)
+    queries = Probes.of([Query(*r) for r in read_fasta("mixed.fasta", 10**9)], options.scoring)
     pacing.lease_limits = lambda ranks: (5e-4, 5e-4)
     clock: list[float] = []
     job = partial(Replay, probes=queries, options=options, selection=Selection(), sieve=True)

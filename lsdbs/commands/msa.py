@@ -7,7 +7,7 @@ from lsdbs.database.family import Family, read_entries, repeated_names
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.choice import check_outputs, choose_format
 from lsdbs.formats.fasta import identifier
-from lsdbs.formats.files import STANDARD, PathLike, describe
+from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.outputs import optional_text
 from lsdbs.formats.wording import either
 from lsdbs.master.cluster import run_on_cluster
@@ -51,7 +51,7 @@ def msa(
 
     def lead(master: Master) -> Alignment:
         inputs = [path for path in (fasta, add, guide_tree) if path is not None]
-        _check_options(inputs, method, add is not None, guide_tree is not None)
+        _check_options(method, add is not None, guide_tree is not None)
         check_outputs(output, outfmt, inputs, tree=tree)
         chosen = "" if output is None else choose_format(output, outfmt, FORMATS)
         old, core = ([], None) if add is None else read_alignment(add)
@@ -91,15 +91,13 @@ def msa(
     return run_on_cluster(lead, Resources(threads, device, memory))
 
 
-def _check_options(inputs: list[PathLike], method: str, adds: bool, guided: bool) -> None:
+def _check_options(method: str, adds: bool, guided: bool) -> None:
     if method not in methods.METHODS:
         raise UsageError(f"--method must be {either(methods.METHODS)}, not {method!r}")
     if adds and (method != "auto" or guided):
         raise UsageError(
             "--add places each sequence alone, so it takes no --method or --guide-tree"
         )
-    if inputs.count(STANDARD) > 1:
-        raise UsageError("standard input can be only one of the inputs")
 
 
 def _read_guide(path: PathLike, family: Family) -> Tree:

@@ -38,8 +38,8 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
     target = Path(output)
     if output == STANDARD or not (target.is_file() or target.is_dir()):
         return
+    places = (target, target.resolve().parent) if target.is_file() else (target,)
     for path in ("/dev/stdin" if each == STANDARD else each for each in inputs):
-        places = (target, target.resolve().parent) if target.is_file() else (target,)
         if Path(path).exists() and any(map(Path(path).samefile, places)):
             raise UsageError(f"{output}: the output would overwrite the input {path}")
 

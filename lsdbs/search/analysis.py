@@ -26,7 +26,7 @@ from lsdbs.search.profiles.pssm import format_pssm
 from lsdbs.search.queries import Probes, Queries
 from lsdbs.search.ranking import Hits, join
 from lsdbs.search.report import Detail, Listing, Origin, Output, Report, Totals, Values, paginate
-from lsdbs.search.rounds import MOST_INCLUDED, Track, profile_of, run_rounds
+from lsdbs.search.rounds import MOST_INCLUDED, Track, run_rounds
 from lsdbs.version import VERSION
 
 log = logging.getLogger("lsdbs")
@@ -88,7 +88,8 @@ class Search:
             tracks = run_rounds(
                 self._engine, batch, options, stage(progress, start / whole, residues / whole)
             )
-            first, probes = totals.queries, Probes.of([track.query for track in tracks])
+            first, queries = totals.queries, [track.query for track in tracks]
+            probes = Probes.of(queries, options.scoring)
             listings = list(self._listings(tracks, first))
             if plot:
                 plot.add_backdrop(self._engine, self.origin, probes, listings)
@@ -98,11 +99,9 @@ class Search:
                 if plot:
                     plot.mark(report)
             if matrices:
-                for query in (track.query for track in tracks):
-                    text = format_pssm(
-                        options.scoring, query.codes, profile_of(self._engine, query)
-                    )
-                    matrices(query.title)(text)
+                for query in queries:
+                    profile = query.profile_under(options.scoring)
+                    matrices(query.title)(format_pssm(options.scoring, query.codes, profile))
             totals = totals.plus(listings)
         return totals
 

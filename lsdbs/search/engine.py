@@ -36,7 +36,7 @@ class Engine:
         kind = GlobalScan if options.ranks_globally else LocalScan
         job = partial(
             kind,
-            probes=Probes.of(queries),
+            probes=Probes.of(queries, self.scoring),
             options=options,
             selection=self.selection,
             sieve=self.sieve,

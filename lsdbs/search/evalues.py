@@ -22,7 +22,7 @@ _LEAST_WORTH = 0.25
 class Evalues:
     def __init__(self, options: Options, query_lengths: NDArray[np.int64]) -> None:
         self._options, self._query_lengths = options, query_lengths
-        statistics = None if options.mode == "global" else options.scoring.statistics
+        statistics = options.scoring.statistics
         assert options.db_size
         self.significance = statistics and Significance(statistics, options.db_size)
 

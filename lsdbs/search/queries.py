@@ -31,19 +31,24 @@ class Query(NamedTuple):
     profile: Profile | None = None
     seed: Stack | None = None  # the alignment that it came with
 
+    def profile_under(self, scoring: Scoring) -> Profile:
+        return self.profile or Profile.plain(scoring.matrix, self.codes)
+
 
 @dataclass(frozen=True, eq=False)
 class Probes:
-    """Queries as the kernels need them. All have a matrix, or none."""
+    """Queries as the kernels need them. If any has a matrix, all get one."""
 
     sequences: Sequences
     positions: NDArray[np.int8] | None = None
 
     @classmethod
-    def of(cls, queries: Sequence[Query]) -> Self:
-        end = np.zeros((1, CODES), np.int8)
-        rows = [part for query in queries if query.profile for part in (query.profile.scores, end)]
-        return cls(Sequences.pack([q.codes for q in queries]), np.vstack(rows) if rows else None)
+    def of(cls, queries: Sequence[Query], scoring: Scoring) -> Self:
+        sequences, end = Sequences.pack([q.codes for q in queries]), np.zeros((1, CODES), np.int8)
+        if not any(query.profile for query in queries):
+            return cls(sequences)
+        rows = [part for query in queries for part in (query.profile_under(scoring).scores, end)]
+        return cls(sequences, np.vstack(rows))
 
     def part(self, queries: range) -> Self:
         return type(self)(self.sequences.part(queries.start, queries.stop), self.positions)

@@ -10,7 +10,6 @@ from lsdbs.master.progress import Progress, stage
 from lsdbs.search.engine import Engine
 from lsdbs.search.hit_lists import HitLists
 from lsdbs.search.options import Options
-from lsdbs.search.profiles.profile import Profile
 from lsdbs.search.queries import Query
 from lsdbs.search.ranking import Hits
 
@@ -70,14 +69,7 @@ def run_rounds(
             track.begin_round(lists, index)
         if number == last or not (going := _learn(engine, going, options.inclusion_evalue)):
             break
-    if any(track.query.profile for track in tracks):
-        for track in tracks:
-            track.query = track.query._replace(profile=profile_of(engine, track.query))
     return tracks
-
-
-def profile_of(engine: Engine, query: Query) -> Profile:
-    return query.profile or Profile.plain(engine.scoring.matrix, query.codes)
 
 
 def _learn(engine: Engine, tracks: list[Track], evalue: float) -> list[Track]:
@@ -86,7 +78,7 @@ def _learn(engine: Engine, tracks: list[Track], evalue: float) -> list[Track]:
     profiles = engine.profiles([track.query for track in news], list(news.values()))
     changed = []
     for track, profile in zip(news, profiles, strict=True):
-        if not np.array_equal(profile.scores, profile_of(engine, track.query).scores):
+        if not np.array_equal(profile.scores, track.query.profile_under(engine.scoring).scores):
             track.query = track.query._replace(profile=profile)
             changed.append(track)
     return changed

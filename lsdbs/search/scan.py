@@ -139,8 +139,10 @@ class LocalScan(ScanJob):
         options, rows = self._options, slice(queries.start, queries.stop)
         problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
         scanner = device.scanner(problem, self._sieve)
-        evalues = Evalues(options, problem.queries.lengths())
-        tracer = Tracer(device if isinstance(device, Cpu) else Cpu.choose(), problem)
+        query_lengths, tracer = problem.queries.lengths(), None
+        evalues = Evalues(options, query_lengths)
+        if options.composition:
+            tracer = Tracer(device if isinstance(device, Cpu) else Cpu.choose(), problem)
 
         def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
             classes = np.searchsorted(_CLASSES, self._lengths(subjects), side="right") - 1
@@ -148,7 +150,7 @@ class LocalScan(ScanJob):
             scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
             most = self._most_evalue[rows].copy()
             if evalues.significance and most.min() < math.inf:
-                limits = problem.queries.lengths(), _CLASSES[present], _CLASSES[present + 1] - 1
+                limits = query_lengths, _CLASSES[present], _CLASSES[present + 1] - 1
                 scores = np.maximum(scores, evalues.significance.least_scores(most, *limits))
             classes = np.where(admitted, np.searchsorted(present, classes), SKIPPED)
 
@@ -157,7 +159,7 @@ class LocalScan(ScanJob):
             )
             hits = self._hits(found["query"], found["subject"], found["score"])
             evalues.assign(hits)
-            if options.composition:
+            if tracer:
                 hits = hits[hits["evalue"] <= most[hits["query"]]]
                 evalues.correct(hits, tracer)
             return hits
@@ -190,8 +192,8 @@ class GlobalScan(ScanJob):
                 best.append(self._hits(*(each[useful] for each in (*pairs, scores))))
                 if options.top:
                     best = [kept := shortlist(join(best), options)]
-                    runners_up = kept[beyond_top(kept, options)]
-                    np.maximum.at(least, runners_up["query"], runners_up["score"])
+                    if (runners_up := self.advise(kept)) is not None:
+                        np.maximum.at(least, runners_up["query"], runners_up["score"])
             return join(best).copy()
 
         return sweep

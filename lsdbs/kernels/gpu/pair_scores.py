@@ -16,15 +16,16 @@ class GpuPairScorer:
         self._card, self._problem = card, problem
         self._launchers: dict[Number, Launcher] = {}
         self._corner = 2 * problem.scoring.gap_open * problem.is_global  # see recurrence.hpp
+        self._limits = {number: number.limit(problem) for number in (card.narrow, INTS)}
 
     def scores(self, queries: Indices, subjects: Indices) -> NDArray[np.int64]:
         problem, scores = self._problem, np.empty(len(queries), np.int64)
         left = np.arange(len(queries))
-        for number in self._card.narrow, INTS:
-            if len(left) and number.limit(problem) > self._corner:
+        for number, limit in self._limits.items():
+            if len(left) and limit > self._corner:
                 with naming_failure():
                     scores[left] = self._sweep(number, queries[left], subjects[left])
-                left = left[scores[left] > number.limit(problem)]
+                left = left[scores[left] > limit]
         if problem.is_global:
             letters = problem.queries.lengths(queries) + problem.subjects.lengths(subjects)
             scores -= self._corner + letters * problem.scoring.gap_extend

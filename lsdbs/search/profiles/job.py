@@ -43,7 +43,7 @@ class ProfileJob(ItemJob[Built]):
     ) -> None:
         """`hits` has those of each query, which score as they do with its present matrix."""
         self._database, self._queries, self._hits = database, queries, hits
-        self._problem = Probes.of(queries).problem(scoring, database.subjects)
+        self._problem = Probes.of(queries, scoring).problem(scoring, database.subjects)
         self._lengths, self._counts = (
             self._problem.queries.lengths(),
             np.array(list(map(len, hits))),
