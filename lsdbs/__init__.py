@@ -3,6 +3,8 @@
 The names here are the whole public API. The modules below may change in any release.
 """
 
+from lsdbs.commands.align import align
+from lsdbs.commands.demux import demux
 from lsdbs.commands.distance import distance
 from lsdbs.commands.export import export, read_results
 from lsdbs.commands.info import info
@@ -12,6 +14,7 @@ from lsdbs.commands.search import search
 from lsdbs.distances.results import Distances
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.msa.results import Alignment
+from lsdbs.reads.results import ReadHits
 from lsdbs.search.results import SearchResults
 from lsdbs.version import VERSION as __version__
 
@@ -19,9 +22,12 @@ __all__ = [
     "Alignment",
     "Distances",
     "LsdbsError",
+    "ReadHits",
     "SearchResults",
     "UsageError",
     "__version__",
+    "align",
+    "demux",
     "distance",
     "export",
     "info",

@@ -11,7 +11,11 @@ from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import reference
 from lsdbs.kernels.pair_hmm import Capped
 from lsdbs.kernels.problem import Floors, Problem
+from lsdbs.kernels.read_pairs import PAIR, ReadProblem
 from lsdbs.kernels.simd import Tracer
+from lsdbs.reads.letters import matching
+from lsdbs.reads.options import Options
+from lsdbs.reads.rounds import Finder
 from lsdbs.scoring.background import AMINO_ACIDS as BACKGROUND_LETTERS
 from lsdbs.scoring.background import FREQUENCIES
 from lsdbs.scoring.matrix import Matrix
@@ -22,6 +26,14 @@ AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 def protein(rng, length, letters=AMINO_ACIDS):
     return "".join(rng.choices(letters, k=length))
+
+
+def dna(rng, length):
+    return protein(rng, length, "ACGT")
+
+
+def other_strand(sequence):
+    return sequence[::-1].translate(str.maketrans("ACGTRYKMBVDH", "TGCAYRMKVBHD"))
 
 
 def evolved(rng, sequence, rate=0.2, letters=AMINO_ACIDS):
@@ -148,3 +160,17 @@ def motif_family(rng, sizes):
         return "".join(background(rng, 1) if c else a for a, c in zip(query, changed, strict=True))
 
     return query, [relative(rate) for rate, size in sizes.items() for _ in range(size)]
+
+
+def read_problem(scoring, reads, references):
+    """With all of its pairs."""
+    sides = [Sequences.pack([encode(s) for s in side]) for side in (reads, references)]
+    pairs = np.zeros(len(reads) * len(references), PAIR)
+    pairs["reference"], pairs["read"] = np.divmod(np.arange(len(pairs)), len(reads))
+    return ReadProblem.make(scoring, matching("protein"), *sides), pairs
+
+
+def read_hits(device, scoring, reads, references, count=1):
+    problem, pairs = read_problem(scoring, reads, references)
+    options = Options(scoring, "protein", hits=count)
+    return Finder(device, problem, len(reads), options, np.ones(len(references))).hits(pairs)

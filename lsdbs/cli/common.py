@@ -62,16 +62,21 @@ checkpoint_option = click.option(
     help="Save the work beside the output file, to resume from; 0 for never. [60]",
 )
 
+
+def alphabet_option(guess: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--alphabet",
+        type=click.Choice(ALPHABETS, case_sensitive=False),
+        default="auto",
+        help=f"dna is RNA too. [auto: {guess}]",
+    )
+
+
 family_options = _together(
     click.option(
         "--tree", metavar="FILE", help="Also write the neighbour-joining tree, as Newick."
     ),
-    click.option(
-        "--alphabet",
-        type=click.Choice(ALPHABETS, case_sensitive=False),
-        default="auto",
-        help="dna is RNA too. [auto: dna if the letters are nearly all A, C, G, T, U or N]",
-    ),
+    alphabet_option("dna if the letters are nearly all A, C, G, T, U or N"),
 )
 
 

@@ -4,14 +4,16 @@ from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.seal import Sealed
 from lsdbs.master.cluster import run_on_leader
 from lsdbs.msa.results import Alignment
+from lsdbs.reads.results import ReadHits
 from lsdbs.search.results import SearchResults
 
 
-def read_results(path: PathLike) -> SearchResults | Distances | Alignment:
-    """Opens the HDF5 output of `search`, `distance` or `msa`. Their inputs are not needed."""
+def read_results(path: PathLike) -> SearchResults | Distances | Alignment | ReadHits:
+    """Opens the HDF5 output of any command. Its inputs are not needed."""
     from lsdbs.distances import stored as distances  # h5py is slow to import
     from lsdbs.formats.hdf5 import kind_of
     from lsdbs.msa.output import stored as alignment
+    from lsdbs.reads.output import stored as reads
     from lsdbs.search.output import stored as hits
 
     match kind_of(path):
@@ -19,6 +21,8 @@ def read_results(path: PathLike) -> SearchResults | Distances | Alignment:
             return Distances(*distances.read_summary(path), Sealed.of(path))
         case alignment.KIND:
             return Alignment(*alignment.read(path))
+        case reads.KIND:
+            return ReadHits(*reads.read_summary(path), Sealed.of(path))
     return SearchResults(*hits.read_summary(path), Sealed.of(path))
 
 

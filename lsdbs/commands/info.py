@@ -14,6 +14,8 @@ from lsdbs.master.memory import job_memory
 from lsdbs.master.records import Run
 from lsdbs.msa.origin import Origin as AlignmentOrigin
 from lsdbs.msa.rows import Rows
+from lsdbs.reads.report import Origin as ReadsOrigin
+from lsdbs.reads.report import Totals as ReadTotals
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.search.report import Origin as SearchOrigin
 from lsdbs.search.report import Totals
@@ -64,6 +66,7 @@ def _describe_results(path: PathLike) -> dict[str, Any]:
     from lsdbs.distances import stored as distances  # h5py is slow to import
     from lsdbs.formats.hdf5 import kind_of
     from lsdbs.msa.output import stored as alignment
+    from lsdbs.reads.output import stored as reads
     from lsdbs.search.output import stored as hits
 
     match kind_of(path):
@@ -71,6 +74,8 @@ def _describe_results(path: PathLike) -> dict[str, Any]:
             return _describe_distances(*distances.read_summary(path))
         case alignment.KIND:
             return _describe_alignment(*alignment.read(path))
+        case reads.KIND:
+            return _describe_read_hits(*reads.read_summary(path))
     return _describe_hits(*hits.read_summary(path))
 
 
@@ -114,6 +119,20 @@ def _describe_hits(origin: SearchOrigin, totals: Totals, run: Run) -> dict[str, 
         **_describe_scoring(options.scoring),
         **options.settings(),
         "filters": origin.filters,
+        **_describe_run(run),
+    }
+
+
+def _describe_read_hits(origin: ReadsOrigin, totals: ReadTotals, run: Run) -> dict[str, Any]:
+    return {
+        "kind": "read hits",
+        "version": origin.version,
+        "reads": totals.reads,
+        "aligned": totals.aligned,
+        "hits": totals.hits,
+        "references": len(origin.references),
+        **_describe_scoring(origin.options.scoring),
+        **origin.options.settings(),
         **_describe_run(run),
     }
 

@@ -1,6 +1,5 @@
 """Distances as text: PHYLIP's square matrix, or a table of pairs."""
 
-import csv
 import io
 from collections.abc import Sequence
 from functools import cache
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.distances.bands import Band, Stream, mirror
-from lsdbs.formats.wording import not_a_formula
+from lsdbs.formats.wording import table_cell
 
 _NAME_WIDTH = 10  # the least: a strict reader takes just these
 _HELD_BYTES = 4 << 20  # more go to a temporary file
@@ -36,7 +35,7 @@ def write_phylip(file: TextIO, names: Sequence[str], stream: Stream, scratch: st
 
 
 def write_table(file: TextIO, names: Sequence[str], stream: Stream) -> None:
-    fields = list(map(_field, names))
+    fields = list(map(table_cell, names))
     file.write("first\tsecond\tdistance\n")
     for band, distances in stream:
         rest = _millionths(distances)
@@ -78,9 +77,3 @@ def _digits() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     heads = "".join(f"{k / 1000:.3f}\0\0\0" for k in range(1001))
     tails = "".join(f"\0\0\0\0\0{k:03}" for k in range(1000))
     return np.frombuffer(heads.encode(), np.uint64), np.frombuffer(tails.encode(), np.uint64)
-
-
-def _field(name: str) -> str:
-    line = io.StringIO()
-    csv.writer(line, delimiter="\t", lineterminator="").writerow([not_a_formula(name)])
-    return line.getvalue()

@@ -8,6 +8,10 @@ STOP = LETTERS.index("*")
 END = len(LETTERS)  # follows each stored sequence
 CODES = 32  # the size of a table that is indexed by code
 FOREIGN = 255
+BASES = {  # IUPAC's codes
+    "A": "A", "C": "C", "G": "G", "T": "T", "U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT",
+    "K": "GT", "M": "AC", "B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT", "X": "ACGT",
+}  # fmt: skip
 
 _ENCODING = bytes(LETTERS.encode().find(bytes([byte]).upper()) % 256 for byte in range(256))
 _DECODING = LETTERS.encode().ljust(256, b"?")

@@ -16,6 +16,7 @@ _ENDINGS = {
     "clustal": (".aln", ".clustal", ".clw"),
     "excel": (".xls", ".xlsx"),
     "fasta": (".afa", ".fa", ".faa", ".fas", ".fasta", ".fna", ".mfa"),
+    "fastq": (".fastq", ".fq"),
     "hdf5": (".h5", ".hdf5"),
     "html": (".htm", ".html"),
     "msf": (".msf",),
@@ -44,6 +45,8 @@ def choose_format(path: PathLike, outfmt: str | None, formats: Sequence[str]) ->
         raise UsageError(f"--outfmt must be {either(formats)}, not {name!r}")
     if implied and name != implied:
         raise UsageError(f"{path}: this ending means {implied}, but --outfmt is {name}")
+    if name == "bam" and Path(path).suffix.lower() in COMPRESSED:
+        raise UsageError(f"{path}: BAM is compressed already; name it .bam")
     if name == "hdf5" and (path == STANDARD or Path(path).suffix.lower() in COMPRESSED):
         raise UsageError("HDF5 needs a plain file of its own, such as -o results.h5")
     return name

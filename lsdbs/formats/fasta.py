@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats import alphabet
-from lsdbs.formats.files import PathLike, describe, read_text
+from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
+from lsdbs.formats.wording import quoted
 
 log = logging.getLogger("lsdbs")
 
@@ -47,7 +48,7 @@ def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[
     records = split_records(read_text(path), name)
     for number, header, _, codes in check_records(records, name, longest, first_number):
         if not seen_dna and (seen_dna := alphabet.looks_nucleic(codes[:200])):
-            where = _record(number, header)
+            where = name_record(number, header)
             log.warning("%s: %s looks like DNA or RNA, but is read as protein", name, where)
         yield Record(header, codes)
 
@@ -64,13 +65,13 @@ def check_records(
         header = clean_header(header) or f"unnamed_{first_number + kept}"
         codes = alphabet.encode(body)
         if alphabet.FOREIGN in codes:
-            raise LsdbsError(f"{name}: {_record(number, header)}: {_find_foreign(body)}")
+            raise LsdbsError(f"{name}: {name_record(number, header)}: {_find_foreign(body)}")
         if len(codes) > longest:
-            raise LsdbsError(f"{name}: {_record(number, header)} has over {longest:,} residues")
+            raise LsdbsError(f"{name}: {name_record(number, header)} has over {longest:,} residues")
         if not codes:
             empty += 1
             if empty <= _MOST_WARNINGS:
-                log.warning("%s: %s is empty, and is skipped", name, _record(number, header))
+                log.warning("%s: %s is empty, and is skipped", name, name_record(number, header))
             continue
         kept += 1
         yield Entry(number, header, body, codes)
@@ -107,8 +108,7 @@ def _check_opening(name: str, text: str, header_follows: bool) -> None:
         raise LsdbsError(f"{name}: is not FASTA: it starts with two numbers, as PHYLIP does")
     if alphabet.FOREIGN not in alphabet.encode(text):
         return
-    if text.lstrip().startswith(("\udcff\udcfe", "\udcfe\udcff")):
-        raise LsdbsError(f"{name}: is saved as UTF-16; save it as UTF-8")
+    refuse_utf16(text, name)
     if text.lstrip().startswith("@"):
         raise LsdbsError(f"{name}: is not FASTA: it starts with '@', as FASTQ and SAM do")
     if text.lstrip().startswith("Last position-specific"):
@@ -130,10 +130,8 @@ def _text_above_header(name: str, text: str) -> LsdbsError:
 def _find_foreign(body: str) -> str:
     character = next(c for c in body if alphabet.FOREIGN in alphabet.encode(c))
     before = len(alphabet.encode(body[: body.index(character)] + "*"))
-    undecodable = "\udc80" <= character <= "\udcff"
-    shown = f"byte 0x{ord(character) & 0xFF:02x}" if undecodable else repr(character)
-    return f"{shown} at position {before + 1} is not an amino acid"
+    return f"{quoted(character)} at position {before + 1} is not an amino acid"
 
 
-def _record(number: int, header: str) -> str:
-    return f"record {number} ({identifier(header)[:80]})"
+def name_record(number: int, header: str) -> str:
+    return f"record {number} ({identifier(header)[:80]})" if header.strip() else f"record {number}"

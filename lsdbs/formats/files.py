@@ -1,11 +1,13 @@
 """Opening what users name: files, compressed or not, and `-` for a standard stream."""
 
+import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
+import xxhash
 from xopen import xopen
 
 from lsdbs.errors import LsdbsError
@@ -32,8 +34,8 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors=UNDECODABLE)
 
 
-def to_text(data: bytes) -> str:
-    return data.decode(errors=UNDECODABLE)
+def to_text(data: bytes | memoryview) -> str:
+    return str(data, errors=UNDECODABLE)
 
 
 def ending(path: PathLike) -> str:
@@ -42,12 +44,21 @@ def ending(path: PathLike) -> str:
     return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
 
 
-def read_text(path: PathLike, size: int = 1 << 22) -> Iterator[str]:
-    """Yields a file's text in pieces of whole lines, each of about `size` characters."""
+def read_text(
+    path: PathLike, size: int = 1 << 22, reached: Callable[[float], None] | None = None
+) -> Iterator[str]:
+    """Yields a file's text in pieces of whole lines, each of about `size` characters.
+
+    `reached` is told what fraction of the file has been read, unless it is a pipe.
+    """
     with reading(path):
         try:
             with xopen(path, "rt", encoding="utf-8-sig", errors=UNDECODABLE, threads=0) as file:
                 while text := file.read(size):
+                    if reached:
+                        with suppress(OSError, ZeroDivisionError):
+                            place = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+                            reached(place / os.fstat(file.fileno()).st_size)
                     yield text + file.readline()
         except EOFError:
             raise LsdbsError(f"{describe(path)}: the archive is cut off") from None
@@ -61,6 +72,16 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
     """Each line without its end, and its number."""
     texts = (text.removesuffix("\n").split("\n") for text in read_text(path))
     return enumerate(chain.from_iterable(texts), 1)
+
+
+def checksum(path: PathLike) -> str:
+    with reading(path), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def refuse_utf16(opening: str, name: str) -> None:
+    if opening.lstrip().startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise LsdbsError(f"{name}: is saved as UTF-16; save it as UTF-8")
 
 
 def reading(path: PathLike) -> AbstractContextManager[None]:

@@ -1,4 +1,4 @@
-"""An output that has a file for each query."""
+"""An output that has a file for each query or sample."""
 
 import os
 import re
@@ -41,15 +41,21 @@ def file_for_each(
         raise UsageError(
             f"each of the {queries:,} queries gets a file ({ending}), so name a folder, not {path}"
         )
-    folder = _Folder(path, ending, inputs)
+    with whole_folder(path, ending, inputs) as folder:
+        yield lambda title: folder.start(accession(title))[1]
+
+
+@contextmanager
+def whole_folder(path: PathLike, ending: str, inputs: Sequence[PathLike]) -> Iterator["Folder"]:
+    folder = Folder(path, ending, inputs)
     try:
-        yield folder.start
+        yield folder
         folder.publish()
     finally:
         shutil.rmtree(folder.draft, ignore_errors=True)
 
 
-class _Folder:
+class Folder:
     def __init__(self, path: PathLike, ending: str, inputs: Sequence[PathLike]) -> None:
         self._path, self._ending = path, ending
         self._inputs = {Path(each).resolve() for each in inputs}
@@ -59,13 +65,14 @@ class _Folder:
             self.draft = temporary_beside(Path(anchor(self._target, ending)))
             self.draft.mkdir()
 
-    def start(self, title: str) -> Callable[[str], None]:
-        name = stem = _UNSAFE.sub("_", accession(title))[:_LONGEST_NAME]
+    def start(self, wanted: str, ending: str = "") -> tuple[str, Callable[[str], None]]:
+        """The name of a new file, as near the wanted one as is safe, and what adds text to it."""
+        name = stem = _UNSAFE.sub("_", wanted)[:_LONGEST_NAME]
         while name.lower() in self._uses:
             self._uses[stem.lower()] += 1
             name = f"{stem}_{self._uses[stem.lower()]}"
         self._uses[name.lower()] = 1
-        name += self._ending
+        name += ending or self._ending
         if self._target / name in self._inputs:
             refuse_overwriting(Path(self._path, name), [self._target / name])
 
@@ -76,7 +83,8 @@ class _Folder:
             ):
                 file.write(text)
 
-        return add
+        add("")
+        return name, add
 
     def publish(self) -> None:
         with writing(self._path):

@@ -21,6 +21,17 @@ def some(items: Sequence[object]) -> str:
     return f"{shown} and {len(items) - 3:,} more" if items[3:] else shown
 
 
+def quoted(character: str) -> str:
+    undecodable = "\udc80" <= character <= "\udcff"
+    return f"byte 0x{ord(character) & 0xFF:02x}" if undecodable else repr(character)
+
+
+def table_cell(text: str) -> str:
+    """As spreadsheets and data frames need it, for text without tabs or line ends."""
+    cell = not_a_formula(text)
+    return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
+
+
 def not_a_formula(cell: str) -> str:
     """Text that a spreadsheet will show, and not run."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

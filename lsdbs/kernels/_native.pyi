@@ -5,6 +5,9 @@ _Integers = NDArray[np.int64]
 _Places = NDArray[np.int32]
 _Doubles = NDArray[np.float64]
 _Floats = NDArray[np.float32]
+_Bytes = NDArray[np.uint8]
+_Runs = NDArray[np.uint32]
+_Column = tuple[_Bytes, _Integers | None, _Integers | None, int]
 _Side = tuple[_Integers, _Floats, _Places, _Integers, int]
 _Profile = tuple[_Floats, _Floats, _Floats]
 
@@ -12,6 +15,40 @@ def posterior_shape(rows: int, columns: int, room: int, /) -> tuple[int, int, in
 def align_profiles(a: _Profile, b: _Profile, partners: _Places, /) -> None: ...
 def lambda_of(rows: NDArray[np.int8], letters: _Doubles, /) -> float: ...
 def take_logarithms(numbers: _Doubles, /) -> None: ...
+def trace_shape(rows: int, columns: int, room: int, /) -> tuple[int, int, int, int]: ...
+def read_tags(
+    fits: NDArray[np.bool_],
+    reads: _Bytes,
+    read_offsets: _Integers,
+    primers: _Bytes,
+    primer_offsets: _Integers,
+    tags: _Bytes,
+    tag_offsets: _Integers,
+    tag_errors: int,
+    sites: _Integers,
+    errors: _Bytes,
+    /,
+) -> None: ...
+def join_columns(columns: list[_Column], rows: int, /) -> _Bytes: ...
+def cigars(runs: _Runs, starts: _Integers, stops: _Integers, ends: _Integers, /) -> _Bytes: ...
+def spelled(
+    runs: _Runs,
+    starts: _Integers,
+    stops: _Integers,
+    letters: _Bytes,
+    firsts: _Integers,
+    lacking: int,
+    ends: _Integers,
+    /,
+) -> _Bytes: ...
+def differences(
+    read_rows: _Bytes,
+    reference_rows: _Bytes,
+    row_ends: _Integers,
+    ends: _Integers,
+    distances: _Integers,
+    /,
+) -> _Bytes: ...
 def instruction_sets() -> list[str]: ...
 
 class Inputs:
@@ -121,3 +158,19 @@ class NeighbourJoining:
     def __init__(self, distances: NDArray[np.float64], leaves: int, /) -> None: ...
     def next(self) -> tuple[int, int, float, float]: ...
     def rows_scanned(self) -> int: ...
+
+class ReadAligner:
+    def __init__(
+        self,
+        instruction_set: str,
+        scheme: _Bytes,
+        reads: _Bytes,
+        read_offsets: _Integers,
+        references: _Bytes,
+        reference_offsets: _Integers,
+        room: int,
+        halted: NDArray[np.bool_],
+        /,
+    ) -> None: ...
+    def find(self, pairs: _Bytes, bans: _Bytes, /) -> None: ...
+    def trace(self, pairs: _Bytes, bans: _Bytes, hits: _Bytes, starts: _Integers, /) -> _Runs: ...

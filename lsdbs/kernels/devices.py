@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsdbs.kernels.pair_hmm import Capped, PairHmm
 from lsdbs.kernels.problem import PairScorer, Problem, Scanner
+from lsdbs.kernels.read_pairs import ReadAligner, ReadProblem
 from lsdbs.kernels.simd import Cpu
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ class Gpu:
         from lsdbs.kernels.gpu.pair_hmm import GpuPairHmm
 
         return GpuPairHmm(self._opened(), sequences)
+
+    def read_aligner(self, problem: ReadProblem) -> ReadAligner:
+        from lsdbs.kernels.gpu.read_pairs import GpuReadAligner
+
+        return GpuReadAligner(self._opened(), problem)
 
     def _opened(self) -> "Card":
         from lsdbs.kernels.gpu.card import Card, naming_failure

@@ -3,8 +3,10 @@
 
 #ifdef __CUDACC__
 #define LSDBS_INLINE __device__ __forceinline__
+#define LSDBS_OUTLINE __device__ __forceinline__
 #else
 #define LSDBS_INLINE inline __attribute__((always_inline))
+#define LSDBS_OUTLINE __attribute__((noinline))  // a hot loop, with the registers to itself
 #endif
 
 #if defined(__CUDACC__) || defined(__clang__)

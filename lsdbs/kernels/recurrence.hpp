@@ -27,11 +27,15 @@ template <class N, int width>
 class Recurrence {
  public:
   using Word = typename N::Word;
+  static constexpr bool linear = false;
 
   LSDBS_INLINE Recurrence(int64_t gap_open, int64_t gap_extend)
       : open_(N::cost(width == 1 ? gap_open + gap_extend : gap_open)),
         extend_(N::cost(gap_extend)),
         extend_block_(N::cost(width * gap_extend)) {}
+
+  // The gap that starts after a cell.
+  LSDBS_INLINE Word opened(Word h) const { return N::sub(h, open_); }
 
   // h: on entry each cell's diagonal neighbour plus its pair's score; on return the cell's H.
   // e: the gap that runs along the blocks, handed from each to the next.
@@ -43,15 +47,15 @@ class Recurrence {
       const Word peak = N::fuses_max3 ? N::max3(h[0], f, e) : N::max(h[0], f);
       h[0] = N::fuses_max3 ? peak : N::max(peak, e);
       best = N::max(best, peak);
-      const Word opened = N::sub(peak, open_);
-      e = N::decay(e, extend_, opened);
-      f = N::decay_floored(f, extend_, opened);
+      const Word gap = opened(peak);
+      e = N::decay(e, extend_, gap);
+      f = N::decay_floored(f, extend_, gap);
     } else {
       const Word peak = highest<width>(h);
       best = N::max(best, peak);
-      const Word opened = N::sub(peak, open_);
-      f = N::decay_floored(N::max(f, e), extend_, opened);
-      e = N::decay(e, extend_block_, opened);
+      const Word gap = opened(peak);
+      f = N::decay_floored(N::max(f, e), extend_, gap);
+      e = N::decay(e, extend_block_, gap);
       LSDBS_UNROLL
       for (int c = 0; c < width; ++c) h[c] = N::max(h[c], f);
     }
@@ -68,6 +72,28 @@ class Recurrence {
   }
 
   Word open_, extend_, extend_block_;
+};
+
+// The same for gaps that cost nothing to open, where both gap states follow from H alone.
+// It needs one more operation: sub_floored(x, cost) is max(x - cost, 0).
+template <class N>
+class LinearRecurrence {
+ public:
+  using Word = typename N::Word;
+  static constexpr bool linear = true;
+
+  LSDBS_INLINE LinearRecurrence(int64_t, int64_t gap_extend) : extend_(N::cost(gap_extend)) {}
+
+  LSDBS_INLINE Word opened(Word h) const { return N::sub_floored(h, extend_); }
+
+  LSDBS_INLINE void advance(Word* h, Word& e, Word& f, Word& best) const {
+    *h = N::max3(*h, f, e);
+    best = N::max(best, *h);
+    e = f = opened(*h);
+  }
+
+ private:
+  Word extend_;
 };
 
 }  // namespace lsdbs

@@ -3,6 +3,7 @@
 `rows` are the query's own scores for each position, if it has any.
 """
 
+from collections.abc import Iterator, Set
 from math import inf
 from typing import NamedTuple
 
@@ -21,7 +22,12 @@ class Alignment(NamedTuple):
 
 
 def fill(
-    scoring: Scoring, query: bytes, subject: bytes, rows: Rows = None, is_global: bool = False
+    scoring: Scoring,
+    query: bytes,
+    subject: bytes,
+    rows: Rows = None,
+    is_global: bool = False,
+    banned: Set[tuple[int, int]] = frozenset(),
 ) -> list[list[float]]:
     """H[i][j]: the best score of an alignment that ends with query[i - 1] and subject[j - 1]."""
     first_gap, extend = scoring.gap_open + scoring.gap_extend, scoring.gap_extend
@@ -34,7 +40,8 @@ def fill(
         for j, b in enumerate(subject, 1):
             e = max(e - extend, h[i][j - 1] - first_gap)
             f[j] = max(f[j] - extend, h[i - 1][j] - first_gap)
-            h[i].append(max(floor, h[i - 1][j - 1] + scores[b], e, f[j]))
+            paired = -inf if (i, j) in banned else h[i - 1][j - 1] + scores[b]
+            h[i].append(max(floor, paired, e, f[j]))
     return h
 
 
@@ -74,14 +81,42 @@ def align(
 
     best, query_row, subject_row = int(h[i][j]), "", ""
     while i + j if is_global else h[i][j]:
-        steps = [(1, 1, rows[i - 1][subject[j - 1]])] if i and j else []
-        steps += [(k, 0, _gap(scoring, k)) for k in range(1, i + 1)]
-        steps += [(0, k, _gap(scoring, k)) for k in range(1, j + 1)]
-        up, left = next((u, v) for u, v, gain in steps if h[i - u][j - v] + gain == h[i][j])
+        up, left = _step_back(scoring, h, i, j, rows[i - 1][subject[j - 1]] if i and j else -inf)
         query_row = ("".join(LETTERS[c] for c in query[i - up : i]) or "-" * left) + query_row
         subject_row = ("".join(LETTERS[c] for c in subject[j - left : j]) or "-" * up) + subject_row
         i, j = i - up, j - left
     return Alignment(best, i + 1, j + 1, query_row, subject_row)
+
+
+def hits(scoring: Scoring, read: bytes, reference: bytes) -> Iterator[tuple[int, int, int, str]]:
+    """Alignments that share no pair, best first (Waterman and Eggert 1987).
+
+    Each is its score, its starts in the read and the reference, and its CIGAR, spelled out.
+    """
+    rows, banned = _rows(scoring, read), set[tuple[int, int]]()
+    while True:
+        h = fill(scoring, read, reference, banned=banned)
+        _, i, j = min((-value, i, j) for i, row in enumerate(h) for j, value in enumerate(row))
+        if not (best := int(h[i][j])):
+            return
+        columns = ""
+        while h[i][j]:
+            paired = -inf if (i, j) in banned else rows[i - 1][reference[j - 1]]
+            up, left = _step_back(scoring, h, i, j, paired)
+            banned |= {(i, j)} if up and left else set()
+            columns = ("M" if up and left else "I" * up + "D" * left) + columns
+            i, j = i - up, j - left
+        yield best, i + 1, j + 1, columns
+
+
+def _step_back(
+    scoring: Scoring, h: list[list[float]], i: int, j: int, paired: float
+) -> tuple[int, int]:
+    """A pair that scores `paired` if it fits, else the shortest step up, else the shortest left."""
+    if h[i - 1][j - 1] + paired == h[i][j]:
+        return 1, 1
+    steps = [*((k, 0) for k in range(1, i + 1)), *((0, k) for k in range(1, j + 1))]
+    return next((u, v) for u, v in steps if h[i - u][j - v] + _gap(scoring, u + v) == h[i][j])
 
 
 def _rows(scoring: Scoring, query: bytes) -> list[list[int]]:

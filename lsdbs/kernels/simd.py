@@ -10,6 +10,7 @@ from lsdbs.errors import LsdbsError
 from lsdbs.kernels import _native
 from lsdbs.kernels.pair_hmm import Capped, Posteriors
 from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
+from lsdbs.kernels.read_pairs import TRACE, ReadProblem, Records, Traces
 
 # Coordinates are 1-based and inclusive.
 ALIGNMENT = np.dtype(
@@ -33,7 +34,7 @@ class Cpu:
     """One thread's worth of a processor."""
 
     instruction_set: str
-    scratch_bytes: int = 32 << 20  # the pair HMM keeps within these, unless one pair needs more
+    scratch_bytes: int = 32 << 20  # a kernel keeps within these, unless one pair needs more
     halted: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool), compare=False)
 
     @classmethod
@@ -65,6 +66,9 @@ class Cpu:
 
     def pair_hmm(self, sequences: Capped) -> "CpuPairHmm":
         return CpuPairHmm(self, sequences)
+
+    def read_aligner(self, problem: ReadProblem) -> "CpuReadAligner":
+        return CpuReadAligner(self, problem)
 
     def halt(self) -> None:
         """Called by any thread. The kernels raise a RuntimeError at their next pass."""
@@ -107,6 +111,28 @@ class CpuPairHmm:
         counts = np.empty(len(rows), np.int64)
         matches = np.frombuffer(self._kernel.compute(rows, columns, counts), np.uint16)
         return Posteriors(rows, columns, counts.cumsum() - counts, counts, matches.reshape(-1, 3))
+
+
+class CpuReadAligner:
+    def __init__(self, cpu: Cpu, problem: ReadProblem) -> None:
+        scheme, reads, references = problem
+        self._kernel = _native.ReadAligner(
+            cpu.instruction_set,
+            scheme.view(np.uint8),
+            *(reads.codes, reads.offsets, references.codes, references.offsets),
+            cpu.scratch_bytes,
+            cpu.halted,
+        )
+
+    def find(self, pairs: Records, bans: Records) -> None:
+        self._kernel.find(pairs.view(np.uint8), bans.view(np.uint8))
+
+    def trace(self, pairs: Records, bans: Records) -> Traces:
+        records, starts = np.zeros(len(pairs), TRACE), np.empty(len(pairs), np.int64)
+        pairs_bytes, ban_bytes, trace_bytes = (a.view(np.uint8) for a in (pairs, bans, records))
+        return Traces(
+            records, starts, self._kernel.trace(pairs_bytes, ban_bytes, trace_bytes, starts)
+        )
 
 
 class Tracer:

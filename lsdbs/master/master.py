@@ -56,6 +56,11 @@ class Master:
         """The bytes that rank 0 may use."""
         return self._crew.allotments[0].memory
 
+    @property
+    def keeps_checkpoint(self) -> bool:
+        """Whether `resume` needs an identity."""
+        return self._folder is not None
+
     def report(self) -> Run:
         earlier = self._checkpoint.earlier if self._checkpoint else Run()
         ranks = [replace(record, restarts=earlier.starts) for record in self._crew.records]
@@ -119,16 +124,30 @@ class Master:
 
         Its results go to `collect` in any order, merged into batches of bounded size.
         """
+        with self.running(make_job, collect, progress):
+            pass
+
+    @contextmanager
+    def running(
+        self,
+        make_job: Callable[[Any], Job[Result]],
+        collect: Callable[[Result], None],
+        progress: Progress = unwatched,
+    ) -> Iterator[None]:
+        """Like `run`, with a block that rank 0 goes through while the first leases are done."""
         job = make_job(self._crew.own.inputs)
         collector = Collector(job, self._jobs, self._checkpoint, collect)
         self._jobs += 1
         if not job.size or not (spans := collector.recall()):
+            yield
             return
         longest_lease = max(self._interval * _LEASE_PART, pacing.SHORTEST_LEASE)
         with self._signals.held():
             dispatch = Dispatch(self._crew, make_job, job, spans, longest_lease)
             dispatch.supply_all(collector.advice)
             try:
+                with self._signals.held(False):
+                    yield
                 while collector.done < job.size:
                     if self._step(dispatch, collector):
                         progress(collector.done / job.size)

@@ -12,18 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.alphabet import CODES, LETTERS
+from lsdbs.formats.alphabet import BASES, CODES, LETTERS
 from lsdbs.formats.files import PathLike, read_text, short_name
 from lsdbs.scoring.background import STANDARD_CODES
 
 BUILT_IN = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250")
 HIGHEST_ENTRY = 127
 
-_STAND_INS = {"U": "C", "O": "K"}
-_BASES = {  # IUPAC's codes
-    "A": "A", "C": "C", "G": "G", "T": "T", "U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT",
-    "K": "GT", "M": "AC", "B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT", "X": "ACGT",
-}  # fmt: skip
+_STAND_INS = {"protein": {"U": "C", "O": "K"}, "dna": {"U": "T", "T": "U"}}
 _FIELD = re.compile(r"""[^\s,;|"']+""")
 
 
@@ -48,22 +44,22 @@ def is_built_in(source: object) -> bool:
     return isinstance(source, str) and source.upper() in BUILT_IN
 
 
-def load_matrix(source: PathLike) -> Matrix:
+def load_matrix(source: PathLike, alphabet: str = "protein") -> Matrix:
     """`source` is a built-in matrix's name, in any case, or else a file."""
     if is_built_in(source):
         return _built_in(str(source).upper())
     if not Path(source).exists():
         raise LsdbsError(f"{source}: no such matrix file; built in are {', '.join(BUILT_IN)}")
-    return _read_matrix(source)
+    return _read_matrix(source, alphabet)
 
 
 def nucleotide_matrix(match: int = 5, mismatch: int = -4) -> Matrix:
     """Ambiguous letters score the mean over the bases that they stand for, rounded."""
     scores = np.zeros((CODES, CODES), np.int8)
-    for (a, these), (b, those) in product(_BASES.items(), repeat=2):
+    for (a, these), (b, those) in product(BASES.items(), repeat=2):
         mean = fmean(match if x == y else mismatch for x, y in product(these, those))
         scores[LETTERS.index(a), LETTERS.index(b)] = round(mean)
-    return Matrix(f"DNA{match:+}{mismatch:+}", scores, frozenset(LETTERS) - set(_BASES))
+    return Matrix(f"DNA{match:+}{mismatch:+}", scores, frozenset(LETTERS) - set(BASES))
 
 
 @cache
@@ -71,11 +67,11 @@ def _built_in(name: str) -> Matrix:
     return _read_matrix(Path(__file__).with_name("matrices") / name)
 
 
-def _read_matrix(path: PathLike) -> Matrix:
+def _read_matrix(path: PathLike, alphabet: str = "protein") -> Matrix:
     rows = _read_rows(path)
     scored_as: dict[str, str] = {}
     for letter in LETTERS:
-        for choice in (letter, _STAND_INS.get(letter), "X"):
+        for choice in (letter, _STAND_INS[alphabet].get(letter), "X"):
             if choice in rows:
                 scored_as.setdefault(letter, choice)
     scores = np.zeros((CODES, CODES), np.int8)

@@ -67,19 +67,19 @@ def load_scoring(
     table = load_matrix(matrix)
     twin = table.built_in_twin()
     usual_open, usual_extend = _BLAST_GAP_COSTS[twin or "BLOSUM62"]
-    gap_open = _cost("--gap-open", gap_open, usual_open)
-    gap_extend = _cost("--gap-extend", gap_extend, usual_extend)
+    gap_open = gap_cost("--gap-open", gap_open, usual_open)
+    gap_extend = gap_cost("--gap-extend", gap_extend, usual_extend)
     statistics = find_statistics(twin, gap_open, gap_extend) if twin else None
     return Scoring(table, gap_open, gap_extend, statistics)
 
 
 def load_nucleotide_scoring(gap_open: int | None = None, gap_extend: int | None = None) -> Scoring:
     """By default +5 and -4 with gaps of 12 and 4, as in the FASTA programs."""
-    costs = _cost("--gap-open", gap_open, 12), _cost("--gap-extend", gap_extend, 4)
+    costs = gap_cost("--gap-open", gap_open, 12), gap_cost("--gap-extend", gap_extend, 4)
     return Scoring(nucleotide_matrix(), *costs)
 
 
-def _cost(option: str, cost: int | None, usual: int) -> int:
+def gap_cost(option: str, cost: int | None, usual: int) -> int:
     if cost is not None and cost not in range(HIGHEST_GAP_COST + 1):
         raise UsageError(
             f"{option} is a cost, a whole number from 0 to {HIGHEST_GAP_COST}, not {cost}"

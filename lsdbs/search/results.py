@@ -8,6 +8,7 @@ import numpy as np
 
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, PathLike
+from lsdbs.formats.frames import data_frame
 from lsdbs.formats.outputs import claim, refuse_overwriting
 from lsdbs.formats.seal import Sealed
 from lsdbs.formats.wording import counted
@@ -61,16 +62,7 @@ class SearchResults:
 
     def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
         """A row for each hit, with the columns that are named, or all. It needs pandas."""
-        import pandas
-
-        return pandas.DataFrame(
-            {
-                name: pandas.Series(column, dtype=object if isinstance(column, list) else None)
-                for name, column in self._columns(
-                    [*COLUMNS] if columns is None else columns
-                ).items()
-            }
-        )
+        return data_frame(self._columns([*COLUMNS] if columns is None else columns))
 
     def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
         """Writes what the search would have. Of several ranks, only the first does."""

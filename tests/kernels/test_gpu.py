@@ -10,7 +10,7 @@ from sequences import mutated, parasail_scores, problem_of, protein, scan
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import compiler, tuning
-from lsdbs.kernels.gpu.compiler import HALVES, INTS, PAIR_HMM, SHORTS, scan_kernel
+from lsdbs.kernels.gpu.compiler import HALVES, INTS, PAIR_HMM, SHORTS, read_kernel, scan_kernel
 from lsdbs.kernels.problem import Floors
 from lsdbs.kernels.simd import Cpu
 from lsdbs.scoring.scheme import load_scoring
@@ -83,6 +83,8 @@ def test_a_failure_is_named(emulated_gpu, problem):
         (scan_kernel(HALVES, 32, 1, is_global=True), "sm_80"),
         (scan_kernel(INTS, 32, 1, is_global=True), "sm_80"),
         (PAIR_HMM, "sm_90"),
+        (read_kernel(trace=False), "sm_90"),
+        (read_kernel(trace=True), "sm_90"),
     ],
 )
 def test_nvcc_compiles_without_spills(kernel, architecture, monkeypatch, tmp_path):

@@ -31,6 +31,21 @@ nb::bytes as_bytes(const Container& items) {
   return nb::bytes(items.data(), items.size() * sizeof(items[0]));
 }
 
+// An array that takes the items over, without a copy.
+template <class T>
+nb::ndarray<nb::numpy, T, nb::ndim<1>> as_array(std::vector<T>&& items) {
+  auto* kept = new std::vector<T>(std::move(items));
+  const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+  return {kept->data(), {kept->size()}, owner};
+}
+
+// A NumPy array of records, which Python hands over as its bytes.
+template <class T, class Byte>
+std::pair<T*, int64_t> records(const Array<Byte>& bytes) {
+  require(bytes.size() % sizeof(T) == 0, "not such records");
+  return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
 inline Sequences sequences_of(const Codes& codes, const Integers& offsets) {
   const int64_t count = int64_t(offsets.size()) - 1;
   require(count >= 0 && size_t(offsets(count)) <= codes.size(), "bad offsets");
@@ -48,5 +63,7 @@ const InstructionSet& find_instruction_set(const std::string& name);
 void bind_scores(nb::module_& module);
 void bind_posteriors(nb::module_& module);
 void bind_joins(nb::module_& module);
+void bind_reads(nb::module_& module);
+void bind_text(nb::module_& module);
 
 }  // namespace lsdbs

@@ -21,6 +21,8 @@ NB_MODULE(_native, module) {
   bind_scores(module);
   bind_posteriors(module);
   bind_joins(module);
+  bind_reads(module);
+  bind_text(module);
 }
 
 }  // namespace lsdbs

@@ -4,6 +4,7 @@
 #include "batch_sweep.hpp"
 #include "pair_sweep.hpp"
 #include "posterior_sweep.hpp"
+#include "read_lanes.hpp"
 
 namespace lsdbs::LSDBS_ISA {
 
@@ -24,8 +25,15 @@ template <class L>
 constexpr PosteriorKernel kPosteriors = {L::count, sweep_posteriors<L>};
 
 extern const InstructionSet instruction_set = {
-    kKernels<int8_t, 1, 2>,  kKernels<int16_t>,     kKernels<int32_t>, kKernels<int64_t>,
-    kPosteriors<FloatLanes>, kPosteriors<LoneLane>, LSDBS_ISA_NAME,
+    kKernels<int8_t, 1, 2>,
+    kKernels<int16_t>,
+    kKernels<int32_t>,
+    kKernels<int64_t>,
+    kPosteriors<FloatLanes>,
+    kPosteriors<LoneLane>,
+    {kReads<ReadBytes>, kReads<ReadLanes<int16_t>>, kReads<ReadLanes<int32_t>>},
+    kReads<LoneRead>,
+    LSDBS_ISA_NAME,
 };
 
 }  // namespace lsdbs::LSDBS_ISA

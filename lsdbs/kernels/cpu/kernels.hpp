@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "../pair_hmm.hpp"
+#include "../read_pairs.hpp"
 
 namespace lsdbs {
 
@@ -107,8 +108,16 @@ struct PosteriorKernel {
   void (*run)(const PosteriorPass&);
 };
 
+struct ReadKernel {
+  int lanes, word_bytes;
+  int64_t highest;  // of the scores that a lane holds
+  void (*find)(const reads::Pass&);
+  void (*trace)(const reads::Pass&);
+};
+
 struct InstructionSet : Kernels<int8_t>, Kernels<int16_t>, Kernels<int32_t>, Kernels<int64_t> {
   PosteriorKernel posteriors, lone_posteriors;
+  ReadKernel reads[3], lone_read;  // narrowest first
   const char* name;
 };
 

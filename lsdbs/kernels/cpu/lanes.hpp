@@ -7,6 +7,7 @@
 //   lookup_16(table, slots)    the same from a table of 16, or 0 for kNoSlot
 //   shift_up<count>(x)         x moved `count` bytes towards the higher lanes, with zeros coming in
 //   sub_floored_8, _16 (a, b)  max(a - b, 0), for a and b that are not negative
+//   add_saturated_8(a, b)      a + b in signed bytes, held within their range
 //   any(mask)                  whether a comparison holds in some lane
 //   lanes_32(mask)             a bit for each 32-bit lane in which it holds
 #pragma once

@@ -51,4 +51,7 @@ inline constexpr int kWholeMatrixBytes = 4 << 20;
 // A vector of posteriors takes as long as this many single ones.
 inline constexpr int kPosteriorVectorCost = 2;
 
+// A vector of tracebacks that has to go in slabs takes as long as this many single ones.
+inline constexpr int kReadVectorCost = 2;
+
 }  // namespace lsdbs::tuning

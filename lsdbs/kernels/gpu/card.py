@@ -73,7 +73,7 @@ class Card:
     def put(self, name: str, array: NDArray[Any]) -> int:
         """Copies an array to the card, unless it was the last to go under this name."""
         address = self.reserve(name, array.nbytes)
-        if self._buffers[name].holds is not array:
+        if array.size and self._buffers[name].holds is not array:
             cuda.memcpy_htod(address, _bytes(np.ascontiguousarray(array)))
             self._buffers[name].holds = array
         return address

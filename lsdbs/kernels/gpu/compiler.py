@@ -13,7 +13,7 @@ import xxhash
 from lsdbs.errors import DeviceError, LsdbsError
 from lsdbs.formats.alphabet import END
 from lsdbs.formats.outputs import whole_or_nothing
-from lsdbs.kernels.gpu.structs import HMM_SHARED_BYTES, LANES
+from lsdbs.kernels.gpu.structs import HMM_SHARED_BYTES, LANES, SCHEME_BYTES
 from lsdbs.kernels.problem import Problem
 
 _KERNELS = Path(__file__).parent.parent
@@ -43,6 +43,10 @@ class Kernel(NamedTuple):
 
 
 PAIR_HMM = Kernel("posteriors", HMM_SHARED_BYTES, ("--fmad=false",))
+
+
+def read_kernel(trace: bool) -> Kernel:
+    return Kernel("read_pairs", SCHEME_BYTES, (f"-DLSDBS_TRACE={trace:d}",))
 
 
 def scan_kernel(number: Number, rows: int, width: int, is_global: bool = False) -> Kernel:

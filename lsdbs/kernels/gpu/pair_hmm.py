@@ -7,12 +7,13 @@ from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.card import Card, naming_failure
 from lsdbs.kernels.gpu.compiler import PAIR_HMM
+from lsdbs.kernels.gpu.sizes import by_size
 from lsdbs.kernels.gpu.structs import (
     HMM_LAUNCH,
-    HMM_THREADS,
     LANES,
     MATCH_BYTES,
     MOST_MATCHES,
+    PAIR_THREADS,
     filled,
 )
 from lsdbs.kernels.pair_hmm import Capped, Posteriors, scratch_shape
@@ -28,11 +29,8 @@ class GpuPairHmm:
     def posteriors(self, rows: Indices, columns: Indices) -> Posteriors:
         starts, counts = np.empty((2, len(rows)), np.int64)
         matches = [np.empty((0, 3), np.uint16)]
-        sizes = np.frexp(self._lengths)[1]
-        kinds = sizes[rows] * 64 + sizes[columns]
         with naming_failure():
-            for kind in np.unique(kinds):
-                chosen = kinds == kind
+            for chosen in by_size(self._lengths[rows], self._lengths[columns]):
                 part = self._run(rows[chosen], columns[chosen])
                 starts[chosen], counts[chosen] = part.starts + sum(map(len, matches)), part.counts
                 matches.append(part.matches)
@@ -42,14 +40,14 @@ class GpuPairHmm:
         card, pairs = self._card, len(rows)
         widths = np.maximum.reduceat(self._lengths[columns], np.arange(0, pairs, LANES))
         widths += widths % 2
-        room = card.scratch_bytes // 4 // min(len(widths) * LANES, tuning.LEAST_HMM_LANES)
+        room = card.scratch_bytes // 4 // min(len(widths) * LANES, tuning.LEAST_PAIR_LANES)
         shape = scratch_shape(int(self._lengths[rows].max()), int(widths.max()), room)
         found_size = shape.columns * MOST_MATCHES
         warps = card.scratch_bytes // (LANES * (4 * shape.floats + MATCH_BYTES * found_size))
         if not warps:
             raise DeviceError("it has too little memory for sequences this long")
         threads = min(
-            min(warps, len(widths)) * LANES, card.blocks * tuning.HMM_BLOCKS * HMM_THREADS
+            min(warps, len(widths)) * LANES, card.blocks * tuning.PAIR_BLOCKS * PAIR_THREADS
         )
         arrays = self._sequences._asdict()
         arrays |= {"rows": rows, "columns": columns, "widths": widths.astype(np.int32)}
@@ -71,10 +69,10 @@ class GpuPairHmm:
         return Posteriors(rows, columns, starts, counts, matches)
 
     def _launch(self, arguments: dict[str, int], room: int) -> int:
-        card, blocks = self._card, -(-arguments["threads"] // HMM_THREADS)
+        card, blocks = self._card, -(-arguments["threads"] // PAIR_THREADS)
         arguments["total"] = card.put("total", np.zeros(1, np.uint64))
         arguments["matches"], arguments["room"] = card.reserve("matches", room * MATCH_BYTES), room
-        card.launch(PAIR_HMM, blocks, HMM_THREADS, filled(HMM_LAUNCH, arguments))
+        card.launch(PAIR_HMM, blocks, PAIR_THREADS, filled(HMM_LAUNCH, arguments))
         card.wait()
         total = int(card.get(arguments["total"], 1, "u8")[0])
         return total if total <= room else self._launch(arguments, total)

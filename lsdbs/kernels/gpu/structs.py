@@ -29,7 +29,8 @@ LAUNCH = np.dtype(
     align=True,
 )
 
-HMM_THREADS = 64
+PAIR_THREADS = 64  # of a block, in the kernels that give each thread a pair
+
 HMM_SHARED_BYTES = 4 * 28 * 28
 MOST_MATCHES = 32  # of a column
 MATCH_BYTES = 6
@@ -43,6 +44,21 @@ HMM_LAUNCH = np.dtype(
         *((name, "u8") for name in _HMM_POINTERS),
         *((name, "i8") for name in ("pairs", "threads", "scratch_size", "found_size", "room")),
         ("slab_columns", "i8"),
+    ]
+)
+
+SCHEME_BYTES = 2608
+SWEEP_LINES = 5
+
+_READ_POINTERS = (
+    *("scheme", "reads", "references", "read_offsets", "reference_offsets", "pairs", "bans"),
+    *("scratch", "hits", "walked", "runs", "starts", "total"),
+)
+READ_LAUNCH = np.dtype(
+    [
+        *((name, "u8") for name in _READ_POINTERS),
+        *((name, "i8") for name in ("count", "threads", "room")),
+        *((name, "i4") for name in ("width", "slab_rows", "radix", "lines")),
     ]
 )
 

@@ -21,6 +21,8 @@ LONGEST_SEGMENT = 1 << 28
 
 FIRST_ROOM = 1 << 16  # for found pairs; a launch that finds more is repeated with room for them
 
-HMM_BLOCKS = 8  # for each multiprocessor, to hide the latency of the scratch memory
-LEAST_HMM_LANES = 4096  # if fewer whole matrices fit in the scratch, they go in slabs
+# For the kernels that give each thread a pair.
+PAIR_BLOCKS = 8  # for each multiprocessor, to hide the latency of the scratch memory
+LEAST_PAIR_LANES = 4096  # if fewer whole matrices fit in the scratch, they go in slabs
 FIRST_MATCHES = 4  # room for each column's; a launch that finds more is repeated
+FIRST_RUNS = 32  # the same for each traceback

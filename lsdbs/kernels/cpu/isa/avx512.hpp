@@ -42,6 +42,7 @@ Bytes shift_up(Bytes x) {
   }
 }
 
+inline Bytes add_saturated_8(Bytes a, Bytes b) { return _mm512_adds_epi8(a, b); }
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm512_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm512_subs_epu16(a, b); }
 inline bool any(Bytes mask) { return _mm512_movepi8_mask(mask); }

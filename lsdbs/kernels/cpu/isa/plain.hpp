@@ -29,6 +29,12 @@ Bytes shift_up(Bytes x) {
   return shifted;
 }
 
+inline Bytes add_saturated_8(Bytes a, Bytes b) {
+  typedef int8_t Signed __attribute__((vector_size(16)));
+  const Bytes sum = a + b, extreme = Bytes(Signed(a) < 0) ^ 0x7f;
+  return Signed((a ^ sum) & (b ^ sum)) < 0 ? extreme : sum;
+}
+
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return (a > b ? a : b) - b; }
 
 inline Bytes sub_floored_16(Bytes a, Bytes b) {

@@ -1,0 +1,43 @@
+"""Reads a small table as a spreadsheet, a program or a person saves it."""
+
+import csv
+import io
+from typing import NamedTuple
+
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
+
+_SEPARATORS = "\t;,|"  # where a semicolon or a tab separates, a comma may be text
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+def read_table(path: PathLike) -> list[Row]:
+    """The rows that are not empty. The separator is the one that most lines have, or blanks."""
+    text, name = "".join(read_text(path)), describe(path)
+    refuse_utf16(text, name)
+    if "\0" in text:
+        raise LsdbsError(f"{name}: is not text; save a workbook as CSV")
+    lines = text.split("\n")
+    data = [line for line in lines if line.strip() and not line.startswith("#")]
+    counts = {mark: sum(mark in line for line in data) for mark in _SEPARATORS}
+    separator = max(counts, key=counts.__getitem__)
+    if 2 * counts[separator] < len(data) or not counts[separator]:
+        rows = [Row(number, line.split()) for number, line in enumerate(lines, 1)]
+    else:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error as error:
+            raise LsdbsError(f"{name}: line {reader.line_num}: {error}") from None
+    return [row for row in rows if row.filled]

@@ -1,0 +1,114 @@
+"""Records of FASTA or FASTQ, some at a time."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.alphabet import as_written
+from lsdbs.formats.fasta import clean_header, identifier, name_record, split_records
+from lsdbs.formats.fastq import split_fastq
+from lsdbs.formats.files import PathLike, describe, read_text
+
+log = logging.getLogger("lsdbs")
+
+LONGEST_READ = 10_000_000  # so that any score fits 32 bits
+MOST_READS = 1 << 14  # of a batch, so that a place in it has 16 bits
+
+_PIECE = 1 << 16  # characters; it is also how finely progress is known
+_BATCH_LETTERS = 1 << 21
+_LEAST_READS = 32  # however long, to fill the lanes
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    first: int  # how many records come before it
+    titles: list[str]
+    letters: list[str]  # as the user wrote them
+    qualities: list[str] | None
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(map(identifier, self.titles))
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.letters), np.int64, len(self))
+
+    def part(self, start: int, stop: int) -> "Batch":
+        qualities = self.qualities and self.qualities[start:stop]
+        return Batch(
+            self.first + start, self.titles[start:stop], self.letters[start:stop], qualities
+        )
+
+    def record(self, index: int) -> str:
+        return name_record(self.first + index + 1, self.titles[index])
+
+
+class Source:
+    """A file, whose format is known once it is opened."""
+
+    def __init__(self, path: PathLike, longest: int = LONGEST_READ) -> None:
+        self.name, self._longest = describe(path), longest
+        self.reached = 0.0  # the fraction that has been read
+        texts = read_text(path, _PIECE, lambda fraction: setattr(self, "reached", fraction))
+        opening = next(filter(str.strip, texts), "")
+        self.is_fastq = opening.lstrip().startswith("@")
+        if opening.startswith(("@HD\t", "@SQ\t", "BAM\1")):
+            raise LsdbsError(f"{self.name}: is SAM or BAM; convert it with samtools fastq")
+        self._texts = chain([opening], texts)
+
+    def batches(self, most: int) -> Iterator[Batch]:
+        """Of at most so many records. How they are cut depends on nothing but them."""
+        first, letters = 0, 0
+        records: list[tuple[str, str, str]] = []
+        for record in self._records():
+            if len(records) == most or (letters >= _BATCH_LETTERS and len(records) >= _LEAST_READS):
+                yield self._batch(first, records)
+                first, letters, records = first + len(records), 0, []
+            records.append(record)
+            letters += len(record[1])
+        if records:
+            yield self._batch(first, records)
+        else:
+            log.warning("%s: holds no reads", self.name)
+
+    def whole(self) -> Batch:
+        """All records but the empty ones."""
+        records = list(self._records())
+        kept = [record for record in records if record[1]]
+        if not kept:
+            raise LsdbsError(f"{self.name}: holds no sequences")
+        if len(kept) < len(records):
+            number = next(k for k, record in enumerate(records) if not record[1])
+            first = name_record(number + 1, records[number][0])
+            log.warning("%s: empty records are skipped, first %s", self.name, first)
+        return self._batch(0, kept)
+
+    def _records(self) -> Iterator[tuple[str, str, str]]:
+        if self.is_fastq:
+            return split_fastq(self._texts, self.name)
+        records = split_records(self._texts, self.name)
+        return ((header, _letters(body), "") for header, body in records)
+
+    def _batch(self, first: int, records: list[tuple[str, str, str]]) -> Batch:
+        headers, letters, qualities = map(list, zip(*records, strict=True))
+        titles = [clean_header(h) or f"unnamed_{k}" for k, h in enumerate(headers, first + 1)]
+        batch = Batch(first, titles, letters, qualities if self.is_fastq else None)
+        if batch.lengths.max() > self._longest:
+            where = batch.record(int(batch.lengths.argmax()))
+            raise LsdbsError(f"{self.name}: {where} has over {self._longest:,} letters")
+        return batch
+
+
+def _letters(body: str) -> str:
+    """What is not ASCII stays, to be named when it is refused."""
+    return as_written(body).decode() if body.isascii() else "".join(body.split())

@@ -1,0 +1,1 @@
+"""Sorts reads into samples by the tag beside their primer."""

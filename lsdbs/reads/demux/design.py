@@ -1,0 +1,112 @@
+"""The primers and tags of an experiment, and how many errors each may have."""
+
+import logging
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.files import PathLike, describe, to_bytes
+from lsdbs.formats.wording import counted
+from lsdbs.kernels.tags import TagReader
+from lsdbs.reads.batch import Batch, Source
+from lsdbs.reads.demux.table import read_tags
+from lsdbs.reads.letters import encode, relation
+
+log = logging.getLogger("lsdbs")
+
+LONGEST_PRIMER = 500
+MOST_TAGS = 10_000
+_LETTERS_FOR_AN_ERROR = 5  # by default
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    samples: list[str]
+    owners: NDArray[np.int64]  # each tag's sample
+    reader: TagReader
+
+    @classmethod
+    def read(
+        cls,
+        primers: PathLike | None,
+        tags: PathLike,
+        primer_errors: int | None,
+        tag_errors: int | None,
+    ) -> Self:
+        table, name = read_tags(tags), describe(tags)
+        if len(table.tags) > MOST_TAGS:
+            raise LsdbsError(f"{name}: has over {MOST_TAGS:,} tags")
+        if primers is None and not table.primers:
+            raise UsageError(f"{name}: has no column of primers, so give --primers")
+        if any(len(primer) > LONGEST_PRIMER for primer in table.primers) and primers is None:
+            raise LsdbsError(f"{name}: a primer has over {LONGEST_PRIMER} letters")
+        given = (
+            _batch(table.primers) if primers is None else Source(primers, LONGEST_PRIMER).whole()
+        )
+        reader = TagReader(
+            relation(lambda own, read: read <= own),
+            encode(given, "dna", describe(primers or tags)),
+            _allowed_in_primers(given, primer_errors),
+            encode(_batch(table.tags), "dna", name),
+            0,
+        )
+        samples = {sample: k for k, sample in enumerate(dict.fromkeys(table.samples))}
+        owners = np.array([samples[sample] for sample in table.samples])
+        errors = _allowed_in_tags(reader, table.tags, given.letters[0], owners, tag_errors)
+        return cls(list(samples), owners, reader._replace(tag_errors=errors))
+
+    def identity(self) -> dict[str, object]:
+        """For a checkpoint."""
+        reader, digest = self.reader, xxhash.xxh3_128_hexdigest
+        return {
+            "set of primers": digest(reader.primers.codes.tobytes()),
+            "table of tags": digest(to_bytes(repr([reader.tags.codes.tobytes(), *self.owners]))),
+            "--primer-errors": reader.primer_errors.tolist(),
+            "--tag-errors": reader.tag_errors,
+        }
+
+
+def _batch(letters: list[str]) -> Batch:
+    return Batch(0, letters, letters, None)
+
+
+def _allowed_in_primers(primers: Batch, asked: int | None) -> NDArray[np.int64]:
+    known: NDArray[np.int64] = np.array(
+        [len(each) - each.upper().count("N") for each in primers.letters]
+    )
+    if not known.all():
+        raise LsdbsError(f"the primer {primers.names[int(known.argmin())]} has nothing but N")
+    if asked is None:
+        return known // _LETTERS_FOR_AN_ERROR
+    if asked not in range(limit := min((known.min() + 1) // 2, 100)):
+        raise UsageError(f"--primer-errors must be from 0 to {limit - 1} here, not {asked}")
+    return np.full(len(known), asked)
+
+
+def _allowed_in_tags(
+    reader: TagReader, tags: list[str], primer: str, owners: NDArray[np.int64], asked: int | None
+) -> int:
+    """By default as many as the tags can correct, but at least one."""
+    shortest = min(map(len, tags))
+    if asked is not None and asked not in range(limit := (shortest + 1) // 2):
+        raise UsageError(f"--tag-errors must be from 0 to {limit - 1} here, not {asked}")
+    most = max(shortest // _LETTERS_FOR_AN_ERROR, shortest > 2) if asked is None else asked
+    # How many errors each tag has where another one stands.
+    reads = encode(_batch([tag + primer for tag in tags]), "dna", "")
+    sites = np.stack([np.arange(len(tags)), 0 * owners, reads.lengths()], axis=1)
+    apart = reader._replace(tag_errors=2 * most).read(reads, sites).tag_errors
+    apart[owners[:, None] == owners] = 255
+    a, b = np.unravel_index(apart.argmin(), apart.shape)
+    least = int(apart[a, b])
+    errors = min(most, max((least - 1) // 2, 1)) if asked is None else asked
+    if least <= 2 * errors:
+        log.warning(
+            "the tags %s and %s are %s apart, too close for --tag-errors %d:"
+            " some reads may go to the wrong sample, or fit both",
+            *(tags[a], tags[b], counted(least, "error"), errors),
+        )
+    return int(errors)

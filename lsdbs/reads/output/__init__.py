@@ -1,0 +1,1 @@
+"""The formats that hits of reads are written in."""
