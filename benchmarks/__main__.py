@@ -11,6 +11,7 @@ from benchmarks import (
     modes,
     peers,
     projection,
+    reads,
     scaling,
     sieve,
     significance,
@@ -33,7 +34,8 @@ SUITES = {
     "projection": projection.project,
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
-NAMES = [*SUITES, *FAMILY_SUITES, "homology"]
+SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery}
+NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes"]
 
 
 @click.command(epilog=f"Suites: {' '.join(NAMES)}")
@@ -51,17 +53,29 @@ NAMES = [*SUITES, *FAMILY_SUITES, "homology"]
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     help="SCOP40 as FASTA, with ids such as d1dlwa_/a.1.1.1, for the suite homology.",
 )
+@click.option(
+    "--isotypes",
+    nargs=2,
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    metavar="READS REFERENCES",
+    help="The second case of PaSWAS, for the suite isotypes.",
+)
 def main(
     folder: Path,
     suites: tuple[str, ...],
     repeats: int,
     families: tuple[Path, ...],
     scop: Path | None,
+    isotypes: tuple[Path, Path] | None,
 ) -> None:
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
-    possible = [*SUITES, *(FAMILY_SUITES if families else []), *(["homology"] if scop else [])]
+    given = dict.fromkeys(FAMILY_SUITES, bool(families))
+    given |= {"homology": bool(scop), "isotypes": bool(isotypes)}
+    possible = [name for name in NAMES if given.get(name, True)]
     if not set(suites) <= set(possible):
-        raise click.UsageError("distances and accuracy need --families, and homology --scop")
+        raise click.UsageError(
+            "distances and accuracy need --families, homology --scop, and isotypes --isotypes"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     stopwatch = timing.Stopwatch(repeats)
@@ -69,11 +83,15 @@ def main(
         print(f"\n## {name}", flush=True)
         if name in FAMILY_SUITES:
             FAMILY_SUITES[name](stopwatch, families)
-            continue
-        data.prepare()
-        if scop and name == "homology":
+        elif name in SIMULATED:
+            SIMULATED[name](stopwatch)
+        elif isotypes and name == "isotypes":
+            reads.isotypes(stopwatch, *isotypes)
+        elif scop and name == "homology":
+            data.prepare()
             homology.sensitivity(scop)
         else:
+            data.prepare()
             SUITES[name](stopwatch)
 
 

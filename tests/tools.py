@@ -11,6 +11,8 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 ROOT = Path(__file__).parent.parent
 QUERIES, PROTEINS = ROOT / "examples/queries.fasta", ROOT / "examples/proteins.fasta"
 FAMILY, STORED = ROOT / "examples/family.fasta", ROOT / "tests/stored"
+READS, ISOTYPES = ROOT / "examples/reads.fastq", ROOT / "examples/isotypes.fasta"
+PRIMERS, SAMPLES = ROOT / "examples/primers.fasta", ROOT / "examples/samples.csv"
 LSDBS = [sys.executable, "-m", "lsdbs"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 

@@ -27,7 +27,7 @@ from lsdbs.formats.wording import counted
     help="Substitutions, insertions and deletions. [a fifth of the primer]",
 )
 @click.option(
-    "--tag-errors", type=int, metavar="N", help="[as many as the tags can correct, and at least 1]"
+    "--tag-errors", type=int, metavar="N", help="[a fifth of the shortest tag, and at least 1]"
 )
 @checkpoint_option
 @everywhere

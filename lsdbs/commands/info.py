@@ -132,7 +132,7 @@ def _describe_read_hits(origin: ReadsOrigin, totals: ReadTotals, run: Run) -> di
         "hits": totals.hits,
         "references": len(origin.references),
         **_describe_scoring(origin.options.scoring),
-        **origin.options.settings(),
+        **{"most_hits" if k == "hits" else k: v for k, v in origin.options.settings().items()},
         **_describe_run(run),
     }
 

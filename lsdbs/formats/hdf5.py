@@ -1,7 +1,7 @@
 """HDF5 files of flat tables: a group for each table, and in it an array for each column."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -66,14 +66,18 @@ def open_existing(path: PathLike, kind: str, newest_version: int) -> Iterator[h5
         yield file
 
 
-def _open(path: PathLike) -> h5py.File:
+@contextmanager
+def _open(path: PathLike) -> Iterator[h5py.File]:
+    """Through a Python file, which takes no lock, and so agrees with any that the caller holds."""
     if path == STANDARD or Path(path).is_fifo():
         raise UsageError(f"{describe(path)}: HDF5 cannot be read from a pipe; name its file")
     check_seal(path)
     if not h5py.is_hdf5(path):
         raise LsdbsError(f"{path}: is not an HDF5 file of lsdbs results")
-    with reading_from(path):
-        return h5py.File(path, "r", locking=False)
+    with ExitStack() as stack:
+        with reading_from(path):
+            file = stack.enter_context(h5py.File(stack.enter_context(Path(path).open("rb")), "r"))
+        yield file
 
 
 @contextmanager

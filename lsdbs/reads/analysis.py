@@ -9,6 +9,7 @@ import xxhash
 from lsdbs.database.family import ALPHABETS, repeated_names
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import UsageError
+from lsdbs.formats.alphabet import looks_nucleic
 from lsdbs.formats.files import PathLike, describe, to_bytes
 from lsdbs.formats.wording import either, some
 from lsdbs.master.master import Master
@@ -69,6 +70,9 @@ class Analysis:
     def run(self, source: Source, output: Output, progress: Progress) -> None:
         def job_for(batch: Batch) -> Callable[[Sequences], AlignJob]:
             reads = self._encode(batch, source.name, any(self._options.strands))
+            is_first_protein = self._options.alphabet == "protein" and not batch.first
+            if is_first_protein and looks_nucleic(reads[0][:200]):
+                log.warning("%s: looks like DNA or RNA, but is aligned as protein", source.name)
             return partial(AlignJob, reads=reads, options=self._options)
 
         def deliver(batch: Batch, pieces: list[Hits]) -> None:

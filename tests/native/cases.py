@@ -2,26 +2,34 @@
 
 import random
 from dataclasses import astuple, replace
+from itertools import product
 
 import numpy as np
 from sequences import (
     capped,
+    dna,
     mutated,
     pair_scores,
     problem_of,
     protein,
     random_positions,
     random_scoring,
+    read_problem,
     scan,
     traced,
 )
 
-from lsdbs.formats.alphabet import CODES
+from lsdbs.database.sequences import Sequences
+from lsdbs.formats.alphabet import CODES, encode
 from lsdbs.kernels.composition import logarithms
 from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profiles, best_path
 from lsdbs.kernels.problem import CANDIDATE
+from lsdbs.kernels.read_pairs import BAN
 from lsdbs.kernels.significance import Significance
 from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.kernels.tags import TagReader
+from lsdbs.kernels.text import Runs
+from lsdbs.reads.options import choose_scoring
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
 
@@ -121,6 +129,33 @@ def neighbours(random, leaves):
     return words, ["{} {} {:.17g} {:.17g}".format(*joining.next()) for _ in range(leaves - 1)]
 
 
+def read_pairs(rng, scoring, room):
+    """Every pair has a ban, or none has."""
+    root = dna(rng, 300)
+    reads = [mutated(rng, root, 0.2, "ACGT")[rng.randint(0, 280) :] + root[:9] for _ in range(70)]
+    problem, pairs = read_problem(scoring, reads, [root, root[:30]])
+    bans, pairs["bans"] = np.array([(200, 3, 50)], BAN), rng.randint(0, 1)
+    sides = (array for side in problem[1:] for array in (side.codes, side.offsets))
+    given = problem.scheme.view("u1"), *sides, pairs.view("u1"), bans.view("u1")
+    words = "read_pairs", room, *arrays(*given)
+    aligner = Cpu.choose().read_aligner(problem)
+    aligner.find(pairs, bans)
+    hits, starts, runs = aligner.trace(pairs, bans)
+    cigars = Runs(runs, starts, starts + hits["runs"]).cigars().tolist()
+    rows = zip(pairs["score"], hits["mismatches"] + hits["gaps"], cigars, strict=True)
+    return words, [f"{score / 10:.1f} {distance} {cigar}" for score, distance, cigar in rows]
+
+
+def tags(rng):
+    primer, tag = dna(rng, 18), dna(rng, 10)
+    reads = ["", *(mutated(rng, tag + primer, 0.1, "ACGT")[k:] for k in range(12))]
+    sides = [Sequences.pack(list(map(encode, side))) for side in (reads, [primer], [tag])]
+    reader = TagReader(np.eye(CODES, dtype=bool), sides[1], np.array([3]), sides[2], 2)
+    sites = np.array([(k, 0, end) for k in range(len(reads)) for end in range(40)])
+    lines = [" ".join(map(str, row)) for row in np.c_[reader.read(sides[0], sites)]]
+    return ("tags", *arrays(*(a for side in sides for a in (side.codes, side.offsets)))), lines
+
+
 def all_cases():
     for problem, floor in problems():
         words = "search", floor, *astuple(BLOSUM62.statistics), RESIDUES, *numbers(problem)
@@ -129,6 +164,12 @@ def all_cases():
         if len(problem.queries) > 1 and problem.positions is None:
             yield from (packed(replace(problem, scale=scale)) for scale in (30, 500_000))
     yield from (posteriors(random.Random(room), room) for room in (1, 600_000, 1 << 25))
+    rng = random.Random(0)
+    for scores, room in product(
+        [(5, -3, 0, 5), (2, -3, 5, 2), (127, -90, 9, 99)], (1, 400_000, 1 << 25)
+    ):
+        yield read_pairs(rng, choose_scoring("dna", None, *scores), room)
+    yield tags(rng)
     generator = np.random.default_rng(0)
     yield from (profiles(generator, *widths) for widths in ((1, 1), (1, 9), (9, 1), (70, 45)))
     yield from (neighbours(generator, leaves) for leaves in (1, 2, 3, 60))

@@ -17,7 +17,10 @@
 #include "pair_scores.hpp"
 #include "posteriors.hpp"
 #include "profiles.hpp"
+#include "read_aligner.hpp"
 #include "scanner.hpp"
+#include "tag_reader.hpp"
+#include "text.hpp"
 #include "tracer.hpp"
 
 using namespace lsdbs;
@@ -181,6 +184,70 @@ void neighbours(const InstructionSet&) {
   }
 }
 
+// Records come as their bytes.
+template <class T>
+std::vector<T> read_records() {
+  const auto bytes = read_array<uint8_t>();
+  std::vector<T> records(bytes.size() / sizeof(T));
+  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<uint8_t*>(records.data()));
+  return records;
+}
+
+// Pairs that all have a hit. Letters are spelled as their codes, which differ just as well.
+void read_pairs(const InstructionSet& isa) {
+  int64_t room;
+  std::cin >> room;
+  const auto scheme = read_records<reads::Scheme>();
+  const Packed sides[2];
+  auto pairs = read_records<reads::Pair>();
+  const auto bans = read_records<reads::Ban>();
+  const int64_t count = pairs.size();
+  ReadAligner aligner(isa, scheme[0], sides[0].view(), sides[1].view(), room, &kNotHalted);
+  std::vector<reads::Hit> hits(count);
+  std::vector<int64_t> starts(count), stops(count), firsts[2], ends(count), scores;
+  std::vector<uint32_t> runs;
+  aligner.find(pairs.data(), count, bans.data());
+  aligner.trace(pairs.data(), count, bans.data(), hits.data(), starts.data(), runs);
+  for (int64_t k = 0; k < count; ++k) {
+    stops[k] = starts[k] + hits[k].runs, scores.push_back(pairs[k].score);
+    firsts[0].push_back(sides[0].offsets[pairs[k].read] + hits[k].read_start - 1);
+    firsts[1].push_back(sides[1].offsets[pairs[k].reference] + hits[k].reference_start - 1);
+  }
+
+  const Runs all{runs.data(), starts.data(), stops.data(), count};
+  const auto row = [&](int side, int lacking) {
+    return spelled(all, sides[side].codes.data(), firsts[side].data(), lacking, ends.data());
+  };
+  const Text rows[] = {row(0, reads::kDeleted), row(1, reads::kInserted)};
+  std::vector<int64_t> offsets(count + 1), distances(count);
+  differences(rows[0].data(), rows[1].data(), ends.data(), count, &offsets[1], distances.data());
+  const Text texts = cigars(all, &offsets[1]);
+  const uint8_t marks[] = " \n";
+  const Text lines = join_columns({{nullptr, 0, scores.data(), nullptr, 1},
+                                   {marks, 1, nullptr, nullptr, 0},
+                                   {nullptr, 0, distances.data(), nullptr, 0},
+                                   {marks, 1, nullptr, nullptr, 0},
+                                   {texts.data(), 0, &offsets[0], &offsets[1], 0},
+                                   {marks + 1, 1, nullptr, nullptr, 0}},
+                                  count);
+  std::fwrite(lines.data(), 1, lines.size(), stdout);
+}
+
+// The first primer, at each place of each read.
+void tags(const InstructionSet&) {
+  const Packed reads, primers, tags;
+  bool fits[kCodes][kCodes] = {};
+  for (int k = 0; k < kCodes; ++k) fits[k][k] = true;
+  TagReader reader(fits[0], tags.view(), 2);
+  std::vector<uint8_t> errors(tags.view().count);
+  for (int64_t k = 0; k < reads.view().count; ++k) {
+    for (int end = 0; end < 40; ++end) {
+      const auto site = reader.read(reads.view()[k], primers.view()[0], 3, end, errors.data());
+      std::printf("%d %d %d\n", site.errors, site.end, errors[0]);
+    }
+  }
+}
+
 int main(int, char** arguments) {
   const auto sets = usable_instruction_sets();
   const auto wanted = [&](const auto* isa) { return !std::strcmp(isa->name, arguments[1]); };
@@ -189,6 +256,7 @@ int main(int, char** arguments) {
   const std::map<std::string, void (*)(const InstructionSet&)> kinds{
       {"search", search},         {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
+      {"read_pairs", read_pairs}, {"tags", tags},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(**isa);
 }

@@ -28,7 +28,8 @@ struct ReadLanes : Lanes<T> {
 
     LSDBS_INLINE Word scores(Word letters) const {
       const Bytes codes = Bytes(letters);
-      return Word(size == reads::kSlots ? lookup_16(row, codes) : lookup(row, keys(codes))) >> shift;
+      return Word(size == reads::kSlots ? lookup_16(row, codes) : lookup(row, keys(codes))) >>
+             shift;
     }
 
     int8_t row[size];

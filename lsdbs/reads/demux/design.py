@@ -90,20 +90,18 @@ def _allowed_in_primers(primers: Batch, asked: int | None) -> NDArray[np.int64]:
 def _allowed_in_tags(
     reader: TagReader, tags: list[str], primer: str, owners: NDArray[np.int64], asked: int | None
 ) -> int:
-    """By default as many as the tags can correct, but at least one."""
+    """Warns if a read can lie nearer to a wrong tag, or if one error can make it fit two."""
     shortest = min(map(len, tags))
     if asked is not None and asked not in range(limit := (shortest + 1) // 2):
         raise UsageError(f"--tag-errors must be from 0 to {limit - 1} here, not {asked}")
-    most = max(shortest // _LETTERS_FOR_AN_ERROR, shortest > 2) if asked is None else asked
+    errors = max(shortest // _LETTERS_FOR_AN_ERROR, shortest > 2) if asked is None else asked
     # How many errors each tag has where another one stands.
     reads = encode(_batch([tag + primer for tag in tags]), "dna", "")
     sites = np.stack([np.arange(len(tags)), 0 * owners, reads.lengths()], axis=1)
-    apart = reader._replace(tag_errors=2 * most).read(reads, sites).tag_errors
+    apart = reader._replace(tag_errors=2 * errors).read(reads, sites).tag_errors
     apart[owners[:, None] == owners] = 255
     a, b = np.unravel_index(apart.argmin(), apart.shape)
-    least = int(apart[a, b])
-    errors = min(most, max((least - 1) // 2, 1)) if asked is None else asked
-    if least <= 2 * errors:
+    if (least := int(apart[a, b])) < 2 * errors or least <= min(2 * errors, 2):
         log.warning(
             "the tags %s and %s are %s apart, too close for --tag-errors %d:"
             " some reads may go to the wrong sample, or fit both",

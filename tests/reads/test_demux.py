@@ -1,0 +1,182 @@
+"""`lsdbs demux`."""
+
+import logging
+from pathlib import Path
+
+import pytest
+from Bio import SeqIO
+from sequences import dna, other_strand
+from tools import PRIMERS, READS, SAMPLES, read_fasta, run, write_fasta
+
+import lsdbs
+from lsdbs.reads.demux.table import read_tags
+
+FORWARD, REVERSE = "CATGCTGCCTCCCGTAGGAGT", "AGAGTTTGATCCTGGCTCAG"
+A, B = "AGCACGAGCC", "TTCTCGTCGA"
+INSERT = "CCATAACCATTAACCAATACCATTACAAC"
+HEAD = A + FORWARD
+
+
+def demux(reads, table=f"a,{A}\nb,{B}\n", primers=("Y" + FORWARD[1:], REVERSE), **options):
+    """Each read's file, and what is left of its header and letters."""
+    Path("tags").write_text(table)
+    paths = {"tags": "tags", "primers": write_fasta("primers.fa", primers)}
+    lsdbs.demux(write_fasta("reads.fa", reads), "out", **paths, **options)
+    files = {path.stem: read_fasta(path) for path in Path("out").glob("*.fasta")}
+    found = [
+        (title, name, letters) for name, file in files.items() for title, letters in file.items()
+    ]
+    assert len(found) == len(reads)
+    return [(title.partition("=")[2] or name, letters) for title, name, letters in sorted(found)]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        HEAD + INSERT,
+        "TCAG" + HEAD + INSERT,
+        other_strand(HEAD + INSERT),
+        HEAD[1:] + INSERT,
+        A[:4] + "T" + A[4:8] + "G" + A[9:] + FORWARD + INSERT,
+        A + FORWARD[2:] + INSERT,
+        A + "GG" + FORWARD[2:9] + FORWARD[10:] + INSERT,
+        HEAD[:-1] + "G" + INSERT,
+        HEAD + INSERT + other_strand(A + REVERSE),
+        other_strand(HEAD + INSERT + other_strand(A + REVERSE)),
+        HEAD + INSERT + other_strand(HEAD)[:-7],
+        HEAD + INSERT + other_strand(REVERSE) + "GGGGGGGGGGGGGGGGGGGGGGGGGGGGGG",
+        "G" * 12
+        + FORWARD
+        + A
+        + FORWARD[:8]
+        + "A"
+        + FORWARD[9:]
+        + INSERT,  # the best site has no tag
+    ],
+)
+def test_the_insert_is_left(read):
+    assert demux([read]) == [("a", INSERT)]
+
+
+def test_unassigned_reads_stay_whole_and_say_why():
+    reads = [INSERT, "", "G" * 10 + FORWARD + INSERT, HEAD + INSERT + other_strand(B + REVERSE)]
+    reasons = ["no_primer", "no_primer", "no_tag", "ambiguous"]
+    assert demux(reads) == list(zip(reasons, reads, strict=True))
+    assert Path("out/summary.tsv").read_text().splitlines() == [
+        "sample\treads\tfile\treason",
+        "a\t0\ta.fasta\t",
+        "b\t0\tb.fasta\t",
+        "unassigned\t2\tunassigned.fasta\tno_primer",
+        "unassigned\t1\tunassigned.fasta\tno_tag",
+        "unassigned\t1\tunassigned.fasta\tambiguous",
+    ]
+
+
+def test_the_allowed_errors():
+    reads = ["T" + HEAD[1:] + INSERT, HEAD[:15] + HEAD[16:] + INSERT]
+    assert [name for name, _ in demux(reads, tag_errors=0)] == ["no_tag", "a"]
+    assert [name for name, _ in demux(reads, primer_errors=0)] == ["a", "no_primer"]
+    for option in ("tag_errors", "primer_errors"):
+        with pytest.raises(lsdbs.UsageError, match="must be from 0 to"):
+            demux(reads, **{option: 10})
+
+
+def test_errors_are_edits(rng):
+    def distance(tag, letters):
+        """With any start in the letters."""
+        row = [0] * (len(letters) + 1)
+        for i, a in enumerate(tag, 1):
+            above, row = row, [i]
+            for j, b in enumerate(letters):
+                row.append(min(above[j] + (a != b), above[j + 1] + 1, row[-1] + 1))
+        return row[-1]
+
+    tags, heads = ["ACCAGT", "TTGACA", "GAGTCC"], [dna(rng, rng.randint(3, 9)) for _ in range(300)]
+    table = "".join(f"s{k},{tag}\n" for k, tag in enumerate(tags))
+    found = demux(
+        {f"{k:03}": h + FORWARD + INSERT for k, h in enumerate(heads)}, table, tag_errors=2
+    )
+    for head, (name, _) in zip(heads, found, strict=True):
+        errors = [distance(tag + FORWARD, head + FORWARD) for tag in tags]
+        least = min(errors)
+        fit = "ambiguous" if errors.count(least) > 1 else f"s{errors.index(least)}"
+        assert name == ("no_tag" if least > 2 else fit)
+
+
+def test_the_example_keeps_its_qualities():
+    done = run("demux", READS, "--primers", PRIMERS, "--tags", SAMPLES, "-o", "out")
+    assert "60 of 60 reads went to 3 of 3 samples" in done.stderr
+    reads = SeqIO.to_dict(SeqIO.parse(READS, "fastq"))
+    for path in Path("out").glob("*.fastq"):
+        for kept in SeqIO.parse(path, "fastq"):
+            read = reads.pop(kept.id)
+            read = read if kept.seq in read.seq else read.reverse_complement()
+            assert f"sample={path.stem}" in kept.description and 27 < len(read) - len(kept) < 33
+            assert kept.letter_annotations == read[-len(kept) :].letter_annotations
+    assert not reads
+
+
+def test_any_name_gets_a_file_of_its_own_inside_the_folder(rng):
+    names = ["../up", "/abs", "..", "unassigned", "summary", "A", "a", "=x", "A"]
+    Path("tags").write_text("".join(f"{name}\t{dna(rng, 12)}\n" for name in names))
+    files = lsdbs.demux(READS, "out", tags="tags", primers=PRIMERS)["files"]
+    assert sorted(path.name for path in Path().iterdir()) == ["out", "tags"]
+    assert {path.name for path in Path("out").iterdir()} == {
+        *files.values(),
+        "unassigned.fastq",
+        "summary.tsv",
+    }
+    assert len({name.lower() for name in files.values()} - {"unassigned.fastq"}) == 8
+    assert "\n'=x\t" in Path("out/summary.tsv").read_text()
+
+
+def test_close_tags_get_a_warning(caplog):
+    demux([HEAD])
+    assert not caplog.records
+    with caplog.at_level(logging.WARNING):
+        assert demux([HEAD + INSERT], f"a,{A}\nb,{A[:-1]}T\n") == [("a", INSERT)]
+    assert "1 error apart" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"a,{A}\nb,{B}",
+        f"{A} a\n\n{B.lower()}   b\n",
+        f'\ufeffRun 7, June;;\r\n;;\r\nWell;Tag;"Sample name"\r\nA1;{A};a\r\n;;\r\nA2; {B} ;b\r\n',
+        f"#SampleID\tBarcodeSequence\tPrimer\n#A, b\na\t{A}\t{FORWARD}\nb\t{B}\t{REVERSE}\n",
+        f"sample-id\tbarcode-sequence\n#q2:types\tcategorical\na\t{A}\nb\t{B}\n",
+        f"[Header]\nDate,today\n[Data]\nLane,Sample_ID,I7_Index_ID,index\n1,a,N1,{A}\n1,b,N2,{B}\n",
+        f"Probe,Markierung\na,{A}\nb,{B}\n",
+        f"a|{FORWARD}|{A}\nb|{FORWARD}|{B}\n",
+    ],
+)
+def test_tables_as_labs_keep_them(text):
+    Path("tags").write_bytes(text.encode())
+    assert read_tags("tags")[:2] == (["a", "b"], [A, B])
+
+
+def test_primers_may_come_from_the_table():
+    Path("map").write_text(f"#SampleID\tBarcodeSequence\tLinkerPrimerSequence\na\t{A}\t{FORWARD}\n")
+    counts = lsdbs.demux(write_fasta("reads.fa", [HEAD + INSERT]), "out", tags="map")
+    assert counts["samples"] == {"a": 1}
+    with pytest.raises(lsdbs.UsageError, match="give --primers"):
+        lsdbs.demux(READS, "out", tags=SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (f"a,{A}\nb,{A.lower()}\n", f"line 2: the tag {A} is repeated, from line 1"),
+        (f"a,{A}X\nb,{B}\n", f"line 1: '{A}X' is no tag"),
+        (f"sample,tag\na,\nb,{B}\nc,{A}\n", "line 2: '' is no tag"),
+        (f"a,{A}\n,{B}\n", f"line 2: the tag {B} has no sample"),
+        (f"a,{A},{B}\nb,{B},{A}\n", "columns 2 and 3 both hold tags"),
+        ("sample,tag\n", "no row has both"),
+        ("PK\3\4\0", "save a workbook as CSV"),
+    ],
+)
+def test_bad_tables(text, complaint):
+    with pytest.raises(lsdbs.LsdbsError, match=complaint):
+        demux([HEAD], text)
+    assert not Path("out").exists()
