@@ -26,7 +26,7 @@ def isotypes(stopwatch: Stopwatch, reads: Path, references: Path) -> None:
     named = list(zip(given.names, given.letters, strict=True))
     _write_fasta("isotypes.fa", named)
     _write_fasta("strands.fa", named + [(f"{n}-", reverse_complement(s)) for n, s in named])
-    parasail = "parasail_aligner -x -d -M 5 -X 3 -o 5 -e 5 -t 1 -f strands.fa"
+    parasail = "parasail_aligner -x -d -M 5 -X 3 -o 5 -e 5 -t 1 -b 1000 -f reads.fa < strands.fa"
     align = "lsdbs align reads.fa isotypes.fa -q"
     with one_core():
         times = stopwatch.race(
@@ -34,8 +34,8 @@ def isotypes(stopwatch: Stopwatch, reads: Path, references: Path) -> None:
                 "lsdbs, table": f"{align} > hits.tsv",
                 "lsdbs, table with a checkpoint": f"{align} -o hits.tsv",
                 "lsdbs, SAM": f"{align} --outfmt sam > hits.sam",
-                "parasail, SAM": f"{parasail} -a sw_trace_scan_16 -O SAM -g out.sam < reads.fa",
-                "parasail, scores alone": f"{parasail} -a sw_scan_16 -g parasail.csv < reads.fa",
+                "parasail, SAM": f"{parasail} -a sw_trace_scan_profile_16 -O SAM -g out.sam",
+                "parasail, scores alone": f"{parasail} -a sw_scan_profile_16 -g out.csv",
             }
         )
     for name, measured in times.items():
