@@ -13,6 +13,7 @@ QUERIES, PROTEINS = ROOT / "examples/queries.fasta", ROOT / "examples/proteins.f
 FAMILY, STORED = ROOT / "examples/family.fasta", ROOT / "tests/stored"
 READS, ISOTYPES = ROOT / "examples/reads.fastq", ROOT / "examples/isotypes.fasta"
 PRIMERS, SAMPLES = ROOT / "examples/primers.fasta", ROOT / "examples/samples.csv"
+STUDY = ROOT / "examples/study"
 LSDBS = [sys.executable, "-m", "lsdbs"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from lsdbs.cli import align, demux, distance, export, info, makedb, msa, search
+from lsdbs.cli import align, demux, distance, epistasis, export, info, makedb, msa, search
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import UNDECODABLE
 from lsdbs.master.launch import is_leader
@@ -30,7 +30,10 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[each.command for each in (makedb, search, distance, msa, align, demux, export, info)],
+    commands=[
+        each.command
+        for each in (makedb, search, distance, msa, align, demux, epistasis, export, info)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="lsdbs %(version)s")

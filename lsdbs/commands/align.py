@@ -8,12 +8,13 @@ from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
+from lsdbs.master.results import Kept
 from lsdbs.reads.analysis import Analysis, read_references
 from lsdbs.reads.batch import Source
 from lsdbs.reads.options import Options, choose_scoring
 from lsdbs.reads.output.choice import choose, open_output
-from lsdbs.reads.report import Origin
-from lsdbs.reads.results import InMemory, ReadHits
+from lsdbs.reads.report import Origin, Report
+from lsdbs.reads.results import ReadHits
 from lsdbs.reads.stream import can_resume, resume
 from lsdbs.version import VERSION
 
@@ -66,7 +67,7 @@ def align(
         scoring = choose_scoring(letters, matrix, match, mismatch, gap_open, gap_extend)
         filters = {name: least for name, least in minimums.items() if least}
         options = Options(scoring, letters, strand, hits, best, rank_by, filters)
-        origin, kept = Origin(VERSION, options, targets), InMemory()
+        origin, kept = Origin(VERSION, options, targets), Kept[Report]()
         analysis = Analysis(master, origin, describe(references))
         source = Source(reads)
         with (

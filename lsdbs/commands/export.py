@@ -1,4 +1,5 @@
 from lsdbs.distances.results import Distances
+from lsdbs.epistasis.results import Interactions
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.seal import Sealed
@@ -8,9 +9,10 @@ from lsdbs.reads.results import ReadHits
 from lsdbs.search.results import SearchResults
 
 
-def read_results(path: PathLike) -> SearchResults | Distances | Alignment | ReadHits:
+def read_results(path: PathLike) -> SearchResults | Distances | Alignment | ReadHits | Interactions:
     """Opens the HDF5 output of any command. Its inputs are not needed."""
     from lsdbs.distances import stored as distances  # h5py is slow to import
+    from lsdbs.epistasis import stored as pairs
     from lsdbs.formats.hdf5 import kind_of
     from lsdbs.msa.output import stored as alignment
     from lsdbs.reads.output import stored as reads
@@ -23,6 +25,8 @@ def read_results(path: PathLike) -> SearchResults | Distances | Alignment | Read
             return Alignment(*alignment.read(path))
         case reads.KIND:
             return ReadHits(*reads.read_summary(path), Sealed.of(path))
+        case pairs.KIND:
+            return Interactions(*pairs.read_summary(path), Sealed.of(path))
     return SearchResults(*hits.read_summary(path), Sealed.of(path))
 
 

@@ -1,9 +1,12 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from lsdbs.database.manifest import Manifest
 from lsdbs.database.reader import Database
 from lsdbs.distances.origin import Origin as DistancesOrigin
+from lsdbs.epistasis.report import Origin as StudyOrigin
+from lsdbs.epistasis.report import Totals as StudyTotals
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.devices import find_gpus
 from lsdbs.kernels.simd import instruction_sets
@@ -64,6 +67,7 @@ def _describe_machine() -> dict[str, Any]:
 
 def _describe_results(path: PathLike) -> dict[str, Any]:
     from lsdbs.distances import stored as distances  # h5py is slow to import
+    from lsdbs.epistasis import stored as pairs
     from lsdbs.formats.hdf5 import kind_of
     from lsdbs.msa.output import stored as alignment
     from lsdbs.reads.output import stored as reads
@@ -76,6 +80,8 @@ def _describe_results(path: PathLike) -> dict[str, Any]:
             return _describe_alignment(*alignment.read(path))
         case reads.KIND:
             return _describe_read_hits(*reads.read_summary(path))
+        case pairs.KIND:
+            return _describe_interactions(*pairs.read_summary(path))
     return _describe_hits(*hits.read_summary(path))
 
 
@@ -133,6 +139,22 @@ def _describe_read_hits(origin: ReadsOrigin, totals: ReadTotals, run: Run) -> di
         "references": len(origin.references),
         **_describe_scoring(origin.options.scoring),
         **{"most_hits" if k == "hits" else k: v for k, v in origin.options.settings().items()},
+        **_describe_run(run),
+    }
+
+
+def _describe_interactions(origin: StudyOrigin, totals: StudyTotals, run: Run) -> dict[str, Any]:
+    return {
+        "kind": "interactions",
+        "version": origin.version,
+        **totals._asdict(),
+        "bonferroni": totals.bonferroni,
+        "snps": len(origin.snps),
+        "cases": origin.cases,
+        "controls": origin.controls,
+        "covariates": origin.covariates,
+        **{f"dropped_{reason}": count for reason, count in origin.dropped.items()},
+        **asdict(origin.options),
         **_describe_run(run),
     }
 

@@ -110,6 +110,11 @@ def append_rows(file: h5py.File, table: str, columns: Mapping[str, Values]) -> N
         group[name][start:] = values
 
 
+def attributes(group: h5py.Group) -> dict[str, Any]:
+    """As Python's own types."""
+    return {name: np.asarray(value).tolist() for name, value in group.attrs.items()}
+
+
 def read_rows(dataset: h5py.Dataset, rows: slice = slice(None)) -> Any:
     """A list of strings, or an array of numbers."""
     values = dataset[rows]

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
 
 _SEPARATORS = "\t;,|"  # where a semicolon or a tab separates, a comma may be text
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
 class Row(NamedTuple):
@@ -33,7 +35,7 @@ def read_table(path: PathLike) -> list[Row]:
     counts = {mark: sum(mark in line for line in data) for mark in _SEPARATORS}
     separator = max(counts, key=counts.__getitem__)
     if 2 * counts[separator] < len(data) or not counts[separator]:
-        rows = [Row(number, line.split()) for number, line in enumerate(lines, 1)]
+        rows = [Row(number, _words(line)) for number, line in enumerate(lines, 1)]
     else:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
@@ -41,3 +43,8 @@ def read_table(path: PathLike) -> list[Row]:
         except csv.Error as error:
             raise LsdbsError(f"{name}: line {reader.line_num}: {error}") from None
     return [row for row in rows if row.filled]
+
+
+def _words(line: str) -> list[str]:
+    """R quotes its text."""
+    return [quoted or bare for quoted, bare in _WORD.findall(line)]

@@ -51,7 +51,7 @@ if(SKBUILD)
   find_package(nanobind CONFIG REQUIRED)
   nanobind_add_module(_native
     binding/joins.cpp binding/module.cpp binding/posteriors.cpp binding/reads.cpp
-    binding/scores.cpp binding/text.cpp)
+    binding/scores.cpp binding/snps.cpp binding/text.cpp)
   target_link_libraries(_native PRIVATE lsdbs_cpu)
   install(TARGETS _native LIBRARY DESTINATION lsdbs/kernels)
 endif()

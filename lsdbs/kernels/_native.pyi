@@ -49,6 +49,26 @@ def differences(
     distances: _Integers,
     /,
 ) -> _Bytes: ...
+def test_snp_tiles(
+    instruction_set: str,
+    planes: NDArray[np.uint32],
+    totals: _Places,
+    places: _Integers,
+    case_words: int,
+    samples: int,
+    covariates: _Doubles,
+    geometry: _Bytes,
+    snps: _Places,
+    tiles: _Places,
+    least_distance: int,
+    floor: float,
+    screens: bool,
+    findings: _Bytes,
+    tally: _Bytes,
+    halted: NDArray[np.bool_],
+    /,
+) -> None: ...
+def p_values(statistics: _Doubles, mantissas: _Doubles, exponents: _Integers, /) -> None: ...
 def instruction_sets() -> list[str]: ...
 
 class Inputs:

@@ -10,6 +10,7 @@ from lsdbs.kernels.pair_hmm import Capped, PairHmm
 from lsdbs.kernels.problem import PairScorer, Problem, Scanner
 from lsdbs.kernels.read_pairs import ReadAligner, ReadProblem
 from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.snp_pairs import Outcome, Request
 
 if TYPE_CHECKING:
     from lsdbs.kernels.gpu.card import Card
@@ -49,6 +50,11 @@ class Gpu:
         from lsdbs.kernels.gpu.read_pairs import GpuReadAligner
 
         return GpuReadAligner(self._opened(), problem)
+
+    def test_snp_pairs(self, request: Request) -> Outcome:
+        from lsdbs.kernels.gpu.snp_pairs import test_tiles
+
+        return test_tiles(self._opened(), request)
 
     def _opened(self) -> "Card":
         from lsdbs.kernels.gpu.card import Card, naming_failure

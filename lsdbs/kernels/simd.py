@@ -11,6 +11,7 @@ from lsdbs.kernels import _native
 from lsdbs.kernels.pair_hmm import Capped, Posteriors
 from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
 from lsdbs.kernels.read_pairs import TRACE, ReadProblem, Records, Traces
+from lsdbs.kernels.snp_pairs import FINDING, TALLY, Outcome, Request, geometry
 
 # Coordinates are 1-based and inclusive.
 ALIGNMENT = np.dtype(
@@ -69,6 +70,29 @@ class Cpu:
 
     def read_aligner(self, problem: ReadProblem) -> "CpuReadAligner":
         return CpuReadAligner(self, problem)
+
+    def test_snp_pairs(self, request: Request) -> Outcome:
+        genotypes = request.genotypes
+        findings, tally = np.empty(request.area, FINDING), np.zeros(len(TALLY) + 1, np.int64)
+        _native.test_snp_tiles(
+            self.instruction_set,
+            genotypes.planes,
+            genotypes.totals,
+            genotypes.places,
+            genotypes.case_words,
+            genotypes.samples,
+            genotypes.covariates,
+            geometry().view(np.uint8),
+            request.snps,
+            request.tiles,
+            request.least_distance,
+            request.floor,
+            bool(request.screens),
+            findings.view(np.uint8),
+            tally.view(np.uint8),
+            self.halted,
+        )
+        return Outcome(findings[: tally[-1]].copy(), tally[:-1])
 
     def halt(self) -> None:
         """Called by any thread. The kernels raise a RuntimeError at their next pass."""

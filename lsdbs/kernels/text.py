@@ -47,7 +47,15 @@ class Fixed(NamedTuple):
     decimals: int
 
 
-Column = str | Texts | Fixed | NDArray[Any]  # a string is the same in each row; an array, integers
+class Significant(NamedTuple):
+    """As by %g, with NA for NaN."""
+
+    values: NDArray[np.float64]
+    digits: int
+
+
+# A string is the same in each row, and an array has integers.
+Column = str | Texts | Fixed | Significant | NDArray[Any]
 
 
 def join_columns(columns: Sequence[Column]) -> str:
@@ -70,6 +78,8 @@ def _given(column: Column) -> tuple[Bytes, Integers | None, Integers | None, int
             return data, starts, stops, 0
         case Fixed(values, decimals):
             return nothing, np.rint(values * 10**decimals).astype(np.int64), None, decimals
+        case Significant(values, digits):
+            return nothing, np.ascontiguousarray(values).view(np.int64), None, -digits
     return nothing, column.astype(np.int64), None, 0
 
 

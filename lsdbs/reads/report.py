@@ -47,6 +47,10 @@ class Report:
     reads: Batch
     hits: Hits  # ranked
 
+    @classmethod
+    def empty(cls, origin: Origin) -> "Report":
+        return cls(origin, Batch(0, [], [], None), Hits.join([]))
+
     def numbers(self, column: str) -> NDArray[Any]:
         """Positions in a read are on its own strand."""
         figures = Figures(self.hits.records, self.reads.lengths, self.origin.references.lengths)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from running import SLOW, pieces, wait_until
-from tools import ISOTYPES, READS, ROOT, needs, run
+from tools import ISOTYPES, READS, ROOT, STUDY, needs, run
 
 import lsdbs
 
@@ -96,9 +96,9 @@ def test_bad_input_fails_the_job(slurm, workload):
     assert Path(f"{job}.log").read_text().count("none.fa: cannot be read") == 1
 
 
-@pytest.mark.parametrize("command", ["distance", "msa", "align"])
+@pytest.mark.parametrize("command", ["distance", "msa", "align", "epistasis"])
 def test_other_analyses(slurm, family, command):
-    inputs = [READS, ISOTYPES] if command == "align" else [family]
+    inputs = {"align": [READS, ISOTYPES], "epistasis": [STUDY]}.get(command, [family])
     job = slurm.submit(command, *inputs, "-o", "out.h5", options=["--nodes=2"])
     assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
     assert run("export", "out.h5").stdout == run(command, *inputs).stdout

@@ -58,6 +58,8 @@ uint32_t __shfl_up_sync(unsigned, uint32_t value, unsigned distance) {
   return threadIdx.x % 32 < distance ? value : fibres[threadIdx.x - distance].shuffled[slot];
 }
 
+int __popc(unsigned bits) { return __builtin_popcount(bits); }
+
 unsigned long long atomicAdd(unsigned long long* counter, unsigned long long step) {
   return (*counter += step) - step;
 }

@@ -10,7 +10,15 @@ from sequences import mutated, parasail_scores, problem_of, protein, scan
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import compiler, tuning
-from lsdbs.kernels.gpu.compiler import HALVES, INTS, PAIR_HMM, SHORTS, read_kernel, scan_kernel
+from lsdbs.kernels.gpu.compiler import (
+    HALVES,
+    INTS,
+    PAIR_HMM,
+    SHORTS,
+    SNP_PAIRS,
+    read_kernel,
+    scan_kernel,
+)
 from lsdbs.kernels.problem import Floors
 from lsdbs.kernels.simd import Cpu
 from lsdbs.scoring.scheme import load_scoring
@@ -83,6 +91,7 @@ def test_a_failure_is_named(emulated_gpu, problem):
         (scan_kernel(HALVES, 32, 1, is_global=True), "sm_80"),
         (scan_kernel(INTS, 32, 1, is_global=True), "sm_80"),
         (PAIR_HMM, "sm_90"),
+        (SNP_PAIRS, "sm_90"),
         (read_kernel(trace=False), "sm_90"),
         (read_kernel(trace=True), "sm_90"),
     ],

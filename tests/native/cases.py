@@ -18,6 +18,7 @@ from sequences import (
     scan,
     traced,
 )
+from studies import all_pairs, genotypes_of, simulate
 
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
@@ -27,6 +28,7 @@ from lsdbs.kernels.problem import CANDIDATE
 from lsdbs.kernels.read_pairs import BAN
 from lsdbs.kernels.significance import Significance
 from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.kernels.snp_pairs import PValues, geometry
 from lsdbs.kernels.tags import TagReader
 from lsdbs.kernels.text import Runs
 from lsdbs.reads.options import choose_scoring
@@ -156,6 +158,20 @@ def tags(rng):
     return ("tags", *arrays(*(a for side in sides for a in (side.codes, side.offsets)))), lines
 
 
+def snp_pairs(random, samples, covariates, floor):
+    calls, cases = simulate(random, 19, samples, missing=0.05), samples // 3
+    genotypes = genotypes_of(calls, cases, random.normal(size=(covariates, samples)))
+    findings, _ = all_pairs(Cpu.choose(), genotypes, floor, screens=not covariates)
+    logs = PValues.of(findings["statistic"]).log10() - 1
+    lines = [
+        "{} {} {} {:.17g} {:.17g} {:.5f}".format(*a, b)
+        for a, b in zip(findings.tolist(), logs, strict=True)
+    ]
+    sizes = genotypes.case_words, genotypes.planes.shape[2], samples, covariates
+    given = genotypes.planes, genotypes.totals, genotypes.covariates, geometry().view("u1")
+    return ("snp_pairs", *sizes, floor, int(not covariates), *arrays(*given)), lines
+
+
 def all_cases():
     for problem, floor in problems():
         words = "search", floor, *astuple(BLOSUM62.statistics), RESIDUES, *numbers(problem)
@@ -172,4 +188,5 @@ def all_cases():
     yield tags(rng)
     generator = np.random.default_rng(0)
     yield from (profiles(generator, *widths) for widths in ((1, 1), (1, 9), (9, 1), (70, 45)))
+    yield from (snp_pairs(generator, *each) for each in ((30, 0, 0), (1600, 0, 1), (50, 2, 0.5)))
     yield from (neighbours(generator, leaves) for leaves in (1, 2, 3, 60))

@@ -9,10 +9,10 @@
 
 #include "composition.hpp"
 #include "dispatch.hpp"
-#include "elementary.hpp"
 #include "evalue.hpp"
 #include "evidence.hpp"
 #include "neighbours.hpp"
+#include "normal.hpp"
 #include "packed_scores.hpp"
 #include "pair_scores.hpp"
 #include "posteriors.hpp"
@@ -248,6 +248,35 @@ void tags(const InstructionSet&) {
   }
 }
 
+// All pairs of some SNPs.
+void snp_pairs(const InstructionSet& isa) {
+  snps::Request request{};
+  snps::Genotypes& genotypes = request.genotypes;
+  std::cin >> genotypes.case_words >> genotypes.words >> genotypes.samples >>
+      request.covariate_count >> request.floor >> request.screens;
+  const auto planes = read_array<uint32_t>();
+  const auto totals = read_array<int32_t>();
+  const auto covariates = read_array<double>();
+  const auto geometry = read_records<snps::Geometry>();
+  const int count = totals.size() / 6;
+  std::vector<int32_t> list(count);
+  std::iota(list.begin(), list.end(), 0);
+  std::vector<snps::Finding> findings(count * count);
+  const snps::Tile tile{0, count, 0, count};
+  snps::Tally tally{};
+  genotypes.planes = planes.data(), genotypes.totals = totals.data();
+  request.geometry = geometry.data(), request.covariates = covariates.data();
+  request.list = list.data(), request.tiles = &tile, request.tile_count = 1;
+  request.findings = findings.data(), request.tally = &tally;
+  Buffer<char> scratch;
+  isa.test_snp_tiles(request, scratch.reserve(3 * genotypes.words * kMostLanes), &kNotHalted);
+  findings.resize(tally.findings);
+  for (const auto [first, second, samples, statistic, ratio] : findings) {
+    std::printf("%d %d %d %.17g %.17g %.5f\n", first, second, int(samples), statistic, ratio,
+                log_chi_squared_tail(statistic) / std::log(10.0) - 1);
+  }
+}
+
 int main(int, char** arguments) {
   const auto sets = usable_instruction_sets();
   const auto wanted = [&](const auto* isa) { return !std::strcmp(isa->name, arguments[1]); };
@@ -256,7 +285,7 @@ int main(int, char** arguments) {
   const std::map<std::string, void (*)(const InstructionSet&)> kinds{
       {"search", search},         {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
-      {"read_pairs", read_pairs}, {"tags", tags},
+      {"read_pairs", read_pairs}, {"tags", tags},         {"snp_pairs", snp_pairs},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(**isa);
 }

@@ -64,6 +64,7 @@ void bind_scores(nb::module_& module);
 void bind_posteriors(nb::module_& module);
 void bind_joins(nb::module_& module);
 void bind_reads(nb::module_& module);
+void bind_snps(nb::module_& module);
 void bind_text(nb::module_& module);
 
 }  // namespace lsdbs

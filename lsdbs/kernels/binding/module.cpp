@@ -22,6 +22,7 @@ NB_MODULE(_native, module) {
   bind_posteriors(module);
   bind_joins(module);
   bind_reads(module);
+  bind_snps(module);
   bind_text(module);
 }
 

@@ -3,9 +3,9 @@
 
 #include <cstring>
 
+#include "../elementary.hpp"
 #include "binding.hpp"
 #include "composition.hpp"
-#include "elementary.hpp"
 #include "evalue.hpp"
 #include "packed_scores.hpp"
 #include "pair_scores.hpp"
@@ -144,7 +144,8 @@ double lambda_of(Positions rows, Array<const double> letters) {
 }
 
 void take_logarithms(Array<double> numbers) {
-  std::transform(numbers.data(), numbers.data() + numbers.size(), numbers.data(), logarithm);
+  std::transform(numbers.data(), numbers.data() + numbers.size(), numbers.data(),
+                 [](double x) { return logarithm(x); });
 }
 
 void evalues(const Significance& significance, Array<const double> scores, Integers query_lengths,

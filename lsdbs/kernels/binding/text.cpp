@@ -42,7 +42,7 @@ void bind_text(nb::module_& module) {
   module.def("join_columns", [](const std::vector<Given>& given, size_t rows) {
     std::vector<Column> columns;
     for (const auto& [bytes, starts, stops, decimals] : given) {
-      require((!starts || starts->size() == rows) && decimals < 19, "bad column");
+      require((!starts || starts->size() == rows) && std::abs(decimals) < 19, "bad column");
       if (stops) require_within(starts.value(), *stops, rows, bytes.size());
       columns.push_back({bytes.data(), int64_t(bytes.size()), starts ? starts->data() : nullptr,
                          stops ? stops->data() : nullptr, decimals});

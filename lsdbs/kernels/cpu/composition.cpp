@@ -1,6 +1,6 @@
 #include "composition.hpp"
 
-#include "elementary.hpp"
+#include "../elementary.hpp"
 
 namespace lsdbs {
 namespace {

@@ -3,28 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "elementary.hpp"
+#include "normal.hpp"
 
 namespace lsdbs {
 namespace {
 
 constexpr double kTiniest = 1e-300;  // less is 0, which keeps denormals out
-
-struct Normal {
-  double distribution, density;
-};
-
-Normal normal(double z) {
-  const double density = 0.3989422804014327 * exponential(-0.5 * z * z), x = std::fabs(z);
-  if (x < 3) {  // 1/2 + density * (z + z^3/3 + z^5/15 + ...)
-    double sum = 0, term = z;
-    for (int k = 3; sum + term != sum; k += 2) sum += term, term *= z * z / k;
-    return {0.5 + density * sum, density};
-  }
-  double fraction = x;  // Laplace's continued fraction for the tail
-  for (int k = 4 + static_cast<int>(450 / (x * x)); k > 0; --k) fraction = x + k / fraction;
-  return {z < 0 ? density / fraction : 1 - density / fraction, density};
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include "pair_sweep.hpp"
 #include "posterior_sweep.hpp"
 #include "read_lanes.hpp"
+#include "snp_tiles.hpp"
 
 namespace lsdbs::LSDBS_ISA {
 
@@ -33,6 +34,7 @@ extern const InstructionSet instruction_set = {
     kPosteriors<LoneLane>,
     {kReads<ReadBytes>, kReads<ReadLanes<int16_t>>, kReads<ReadLanes<int32_t>>},
     kReads<LoneRead>,
+    test_snp_tiles,
     LSDBS_ISA_NAME,
 };
 

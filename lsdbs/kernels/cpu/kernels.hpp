@@ -8,6 +8,7 @@
 
 #include "../pair_hmm.hpp"
 #include "../read_pairs.hpp"
+#include "../snp_pairs.hpp"
 
 namespace lsdbs {
 
@@ -118,6 +119,7 @@ struct ReadKernel {
 struct InstructionSet : Kernels<int8_t>, Kernels<int16_t>, Kernels<int32_t>, Kernels<int64_t> {
   PosteriorKernel posteriors, lone_posteriors;
   ReadKernel reads[3], lone_read;  // narrowest first
+  void (*test_snp_tiles)(const snps::Request&, void* scratch, const bool* halted);
   const char* name;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "../elementary.hpp"
+
 namespace lsdbs {
 namespace {
 
@@ -38,6 +40,14 @@ class Writer {
     for (int k = 0; k < decimals; ++k) put(digits[k]);
   }
 
+  void put_double(int64_t bits, int digits) {
+    const double number = bit_cast<double>(bits);
+    if (number != number) return put('N'), put('A');
+    char* const start = reinterpret_cast<char*>(text_.data() + size_);
+    const auto format = std::chars_format::general;
+    size_ += std::to_chars(start, start + 2 * kLongestNumber, number, format, digits).ptr - start;
+  }
+
   int64_t size() const { return size_; }
 
   Text finish() {
@@ -60,7 +70,8 @@ Text join_columns(const std::vector<Column>& columns, int64_t rows) {
       const int64_t count = stops ? stops[k] - starts[k] : size;
       writer.make_room(count + 2 * kLongestNumber);
       if (starts && !stops) {
-        writer.put_fixed(starts[k], decimals);
+        decimals < 0 ? writer.put_double(starts[k], -decimals)
+                     : writer.put_fixed(starts[k], decimals);
       } else {
         writer.put(bytes + (starts ? starts[k] : 0), count);
       }

@@ -9,7 +9,8 @@ namespace lsdbs {
 using Text = std::vector<uint8_t>;
 
 // Row k has the bytes from starts[k] up to stops[k]. Without `stops`, starts[k] is a number, in
-// units of 10^-decimals. Without `starts`, all rows have the same `size` bytes.
+// units of 10^-decimals, or if `decimals` is negative the bits of a double, to so many significant
+// digits. Without `starts`, all rows have the same `size` bytes.
 struct Column {
   const uint8_t* bytes;
   int64_t size;

@@ -15,6 +15,7 @@ from lsdbs.formats.alphabet import END
 from lsdbs.formats.outputs import whole_or_nothing
 from lsdbs.kernels.gpu.structs import HMM_SHARED_BYTES, LANES, SCHEME_BYTES
 from lsdbs.kernels.problem import Problem
+from lsdbs.kernels.snp_pairs import GEOMETRY
 
 _KERNELS = Path(__file__).parent.parent
 
@@ -43,6 +44,7 @@ class Kernel(NamedTuple):
 
 
 PAIR_HMM = Kernel("posteriors", HMM_SHARED_BYTES, ("--fmad=false",))
+SNP_PAIRS = Kernel("snp_pairs", GEOMETRY.itemsize, ("--fmad=false",))
 
 
 def read_kernel(trace: bool) -> Kernel:

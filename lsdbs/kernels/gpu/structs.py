@@ -1,5 +1,7 @@
 """The structs and constants that the host shares with the kernels in cuda/."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 LANES = 32
@@ -62,7 +64,21 @@ READ_LAUNCH = np.dtype(
     ]
 )
 
+SNP_THREADS = 128
+SNP_LAUNCH = np.dtype(
+    [
+        *((name, "u8") for name in ("planes", "totals", "places")),
+        *((name, "i4") for name in ("case_words", "words", "samples")),
+        *((name, "u8") for name in ("geometry", "list", "tiles", "tile_count", "least_distance")),
+        ("floor", "f8"),
+        *((name, "i4") for name in ("screens", "covariate_count")),
+        *((name, "u8") for name in ("covariates", "findings", "room", "tally")),
+        *((name, "i8") for name in ("snp_count", "blocks")),
+    ],
+    align=True,
+)
 
-def filled(struct: np.dtype[np.void], fields: dict[str, int]) -> np.void:
+
+def filled(struct: np.dtype[np.void], fields: Mapping[str, float]) -> np.void:
     record: np.void = np.array([tuple(fields[name] for name in struct.names or ())], struct)[0]
     return record

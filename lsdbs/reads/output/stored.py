@@ -35,7 +35,7 @@ class Stored:
             file.create_group("options").attrs.update(origin.options.settings())
             write_scoring(file, origin.options.scoring)
             hdf5.append_rows(file, "references", _sequences(origin.references))
-        self.write(Report(origin, Batch(0, [], [], None), Hits.join([])))  # makes the tables
+        self.write(Report.empty(origin))  # makes the tables
 
     def write(self, report: Report) -> None:
         reads, places = report.reads, report.numbers("read").astype(np.int64)
@@ -58,7 +58,7 @@ class Stored:
 
 def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
     with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
-        stored = {name: np.asarray(value).tolist() for name, value in file["options"].attrs.items()}
+        stored = hdf5.attributes(file["options"])
         options = Options(
             read_scoring(file),
             **{name: stored[name] for name in CHOICES},

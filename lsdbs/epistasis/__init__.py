@@ -1,0 +1,1 @@
+"""Tests each pair of SNPs of a case/control study for interaction."""

@@ -1,0 +1,1 @@
+"""Genotypes, phenotypes, covariates and lists, as a study has them on disk."""

@@ -1,0 +1,49 @@
+"""What any file of genotypes gives: its samples, and then its SNPs some at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.errors import LsdbsError
+
+CALLS_AT_ONCE = 1 << 21
+
+
+class Sample(NamedTuple):
+    family: str
+    name: str
+
+
+class Snp(NamedTuple):
+    chromosome: str
+    name: str
+    position: int  # 0 if it is not known
+    is_biallelic: bool = True
+
+
+class Block(NamedTuple):
+    snps: list[Snp]
+    calls: NDArray[np.uint8]  # [SNP, sample]: the copies of one allele, or MISSING
+
+
+class GenotypeFile(NamedTuple):
+    name: str  # of the file that has the samples
+    samples: list[Sample]
+    phenotypes: list[tuple[int, str]] | None  # each with its line
+    blocks: Iterator[Block]
+
+
+def block_size(samples: list[Sample]) -> int:
+    return max(CALLS_AT_ONCE // max(len(samples), 1), 1)
+
+
+def parse_position(text: str, where: str) -> int:
+    """Spreadsheets and R write 100000 as 1e+05."""
+    try:
+        if abs(position := int(float(text))) < 1 << 36:
+            return position
+    except (ValueError, OverflowError):
+        pass
+    raise LsdbsError(f"{where}: {text[:40]!r} is not a position")

@@ -1,0 +1,85 @@
+"""Tests of SNP pairs in HDF5. docs/reference.md describes the layout."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+
+import h5py
+import numpy as np
+
+from lsdbs.epistasis.inputs.genotypes import Snp
+from lsdbs.epistasis.options import Options
+from lsdbs.epistasis.report import COLUMNS, FIELDS, Origin, Totals, values
+from lsdbs.formats import hdf5
+from lsdbs.formats.files import PathLike
+from lsdbs.kernels.snp_pairs import FINDING, Records
+from lsdbs.master.records import Run
+from lsdbs.master.stored import read_run, write_run
+
+KIND = "lsdbs interactions"
+_VERSION = 1
+_ROWS_AT_ONCE = 1 << 16
+_PLACES = {"first": "first", "second": "second"}
+_SAMPLES = ("cases", "controls", "covariates")
+
+
+def create(path: PathLike) -> AbstractContextManager[hdf5.Editor]:
+    return hdf5.create(path, KIND, _VERSION)
+
+
+class Stored:
+    def __init__(self, edit: hdf5.Editor, origin: Origin) -> None:
+        self._edit, self._origin = edit, origin
+        chromosomes, names, positions, _ = map(list, zip(*origin.snps, strict=True))
+        with edit() as file:
+            file.attrs.update(lsdbs_version=origin.version, input_checksum=origin.checksum)
+            file.create_group("options").attrs.update(asdict(origin.options))
+            file.create_group("samples").attrs.update({n: getattr(origin, n) for n in _SAMPLES})
+            file.create_group("dropped", track_order=True).attrs.update(origin.dropped)
+            snps: dict[str, hdf5.Values] = {"chromosome": chromosomes, "name": names}
+            hdf5.append_rows(file, "snps", snps | {"position": np.array(positions, np.int64)})
+        self._append(np.empty(0, FINDING))  # makes the table
+
+    def write(self, findings: Records) -> None:
+        for first in range(0, len(findings), _ROWS_AT_ONCE):
+            self._append(findings[first : first + _ROWS_AT_ONCE])
+
+    def end(self, totals: Totals, run: Run) -> None:
+        with self._edit() as file:
+            file.create_group("totals").attrs.update(totals._asdict())
+            write_run(file, run)
+
+    def _append(self, findings: Records) -> None:
+        columns = {name: values(self._origin, findings, name) for name in COLUMNS}
+        with self._edit() as file:
+            hdf5.append_rows(file, "pairs", columns | {side: findings[side] for side in _PLACES})
+
+
+def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
+    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
+        chromosomes, names, positions = map(hdf5.read_rows, file["snps"].values())
+        origin = Origin(
+            file.attrs["lsdbs_version"],
+            Options(**hdf5.attributes(file["options"])),
+            list(map(Snp, chromosomes, names, positions.tolist())),
+            file.attrs["input_checksum"],
+            **hdf5.attributes(file["samples"]),
+            dropped=hdf5.attributes(file["dropped"]),
+        )
+        return origin, Totals(**hdf5.attributes(file["totals"])), read_run(file)
+
+
+def read_findings(path: PathLike) -> Iterator[Records]:
+    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
+        table = file["pairs"]
+        for first in range(0, count := len(table["STAT"]), _ROWS_AT_ONCE):
+            findings = np.empty(min(count - first, _ROWS_AT_ONCE), FINDING)
+            for name, field in (_PLACES | FIELDS).items():
+                findings[field] = table[name][first : first + _ROWS_AT_ONCE]
+            yield findings
+
+
+def read_names(path: PathLike) -> list[tuple[str, str]]:
+    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
+        table: h5py.Group = file["pairs"]
+        return list(zip(hdf5.read_rows(table["SNP1"]), hdf5.read_rows(table["SNP2"]), strict=True))

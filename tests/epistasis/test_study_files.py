@@ -1,0 +1,151 @@
+"""Genotypes, phenotypes and covariates, as they are really saved, and as they go wrong."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+from studies import by_statsmodels, design, simulate, write_study
+from tools import refusal
+
+import lsdbs
+
+RANDOM = np.random.default_rng(0)
+CALLS, PHENOTYPES = simulate(RANDOM, 4, 150, 0.03, 0.25), RANDOM.integers(1, 3, 150)
+AGES, CENTRES = RANDOM.integers(200, 800, 150) / 10, RANDOM.choice(["Oslo", "Rome", "Riga"], 150)
+SHUFFLED = RANDOM.permutation(150)
+
+
+@pytest.fixture(autouse=True)
+def _study():
+    write_study("s", CALLS, PHENOTYPES)
+
+
+def table(prefix="s", **options):
+    lsdbs.epistasis(prefix, "out", p_value=1, **options)
+    return Path("out").read_text()
+
+
+def write_rows(header, row):
+    Path("table").write_text(header + "".join(row(k) + "\n" for k in SHUFFLED), newline="")
+    return "table"
+
+
+@pytest.mark.parametrize("spellings", [["G G", "G a", "A A", "0 0"], ["CC", "TC", "TT", "00"]])
+def test_ped_and_map(spellings):
+    lines = (
+        f"f{k} s{k} 0 0 0 {PHENOTYPES[k]} " + "\t".join(spellings[c] for c in CALLS[:, k]) + "\n"
+        for k in range(150)
+    )
+    Path("p.ped").write_text("".join(lines))
+    Path("p.map").write_text("".join(f"1 rs{k} 0 {k}\n" for k in range(4)))
+    assert table("p") == table("p.ped") == table("s.bed")
+
+
+def test_vcf():
+    spellings = ["0/0:9", "1|0:8,1", "1/1", "./1"]
+    header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT " + " ".join(
+        f"f{k}_s{k}" for k in range(150)
+    )
+    rows = [
+        f"1 {k} rs{k} G A . . . GT:AD " + " ".join(spellings[c] for c in CALLS[k]) for k in range(4)
+    ]
+    text = "\n".join(["##fileformat=VCFv4.2", header, *rows, "1 9 . G A,C . . . GT" + " 1/2" * 150])
+    Path("v.vcf.gz").write_bytes(gzip.compress(text.replace(" ", "\t").encode()))
+    pheno = write_rows("", lambda k: f"f{k} s{k} {PHENOTYPES[k]}")
+    assert table("v", pheno=pheno) == table()
+    assert "(1 with over two alleles)" in str(lsdbs.epistasis("v.vcf.gz", pheno=pheno))
+    assert "give --pheno" in refusal("epistasis", "v", status=2)
+    Path("v.vcf").write_text(text.replace(" ", "\t").replace("1/1", "1/5"))
+    assert "line 3: '1/5' is not a call" in refusal("epistasis", "v.vcf", "--pheno", pheno)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "f{k} s{k} {code}"),
+        ("FID IID PHENO\nx y 2\n", "0\ts{k}\t{code}".replace("\t", " ")),
+        ("\ufeffOur study;;\r\n\r\nage;Status;id\r\n", "4,5;{code},0;s{k}\r"),
+        ('"FID" "IID" "y"\n', '"{k}" "f{k}" "s{k}" {code}'),
+        ("sample,y\n", "s{k},{word}"),
+        ("#IID\ty\n", "s{k}\t{bit}"),
+    ],
+)
+def test_phenotypes_as_people_save_them(header, row, caplog):
+    def line(k):
+        code = PHENOTYPES[k]
+        return row.format(k=k, code=code, bit=code - 1, word=["Control", "CASE"][code - 1])
+
+    wanted = table()
+    assert table(write_study("blank", CALLS, [-9] * 150), pheno=write_rows(header, line)) == wanted
+    assert ("are 0 and 1" in caplog.text) == ("bit" in row)
+
+
+def test_a_phenotype_by_name(caplog):
+    pheno = write_rows("IID a b\n", lambda k: f"s{k} {1 + k % 2} {PHENOTYPES[k]}")
+    assert table(pheno=pheno, pheno_name="B") == table() != table(pheno=pheno)
+    assert "a is the phenotype" in caplog.text
+    assert "has no column c" in refusal(
+        "epistasis", "s", "--pheno", pheno, "--pheno-name", "c", status=2
+    )
+
+
+def test_covariates_may_be_words_or_missing():
+    def line(k):
+        age = "NA" if k == 3 else "-9" if k == 4 else str(AGES[k]).replace(".", ",")
+        return f"s{k};{age};{CENTRES[k]};1;note {k}" if k else ""
+
+    covar = write_rows("id;age;centre;batch;note\n", line)
+    results = lsdbs.epistasis("s", p_value=1, covar=covar, covar_name="age,centre,batch")
+    assert "with 3 covariates, 3 samples dropped (3 lacking a covariate)" in str(results)
+    kept = ~np.isin(np.arange(150), [0, 3, 4])
+    covariates = AGES[kept], CENTRES[kept] == "Oslo", CENTRES[kept] == "Riga"
+    statistic, _ = by_statsmodels(*design(*CALLS[:2, kept], PHENOTYPES[kept] == 2, covariates))
+    assert results["STAT"][0] == pytest.approx(statistic, abs=1e-8)
+    assert "note is no covariate" in refusal("epistasis", "s", "--covar", covar)
+
+
+def test_a_snp_that_is_a_covariate_has_no_test():
+    covar = write_rows("", lambda k: f"s{k} {CALLS[0, k] if CALLS[0, k] < 3 else 'NA'}")
+    assert lsdbs.epistasis("s", covar=covar).tests == 3
+
+
+@pytest.mark.parametrize(
+    ("option", "row", "complaint"),
+    [
+        ("pheno", lambda k: f"s{k} {AGES[k]}", "is quantitative"),
+        ("pheno", lambda k: f"s{k} ill", "'ill' is no phenotype"),
+        ("pheno", lambda k: f"s{k} 2", "has no controls"),
+        ("pheno", lambda k: f"s{k} 1", "has no cases"),
+        ("pheno", lambda k: f"x{k} 1", "no row has a sample's id, such as s0"),
+        ("pheno", lambda k: f"s{k // 2} {1 + k % 2}", "are for the same sample"),
+        ("covar", lambda k: f"s{k} {k or 'old'}", "'old' is among the numbers of column 2"),
+        ("covar", lambda k: f"s{k} {k or ''} 1", "has 2 columns, and not 3"),
+        ("covar", lambda k: f"s{k};{10 * k:,}", "may mark thousands or decimals"),
+    ],
+)
+def test_bad_tables(option, row, complaint):
+    with pytest.raises(lsdbs.LsdbsError, match=complaint):
+        table(**{option: write_rows("", row)})
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "complaint"),
+    [
+        (
+            "s.bed",
+            lambda data: data[:-1],
+            "has 154 bytes, but 4 SNPs in s.bim and 150 samples in s.fam take 155",
+        ),
+        ("s.bed", lambda data: data[:2] + b"\0" + data[3:], "is sample-major"),
+        ("s.bed", lambda data: b"chr1\t5\t9\n", "is not a .bed of PLINK 1"),
+        ("s.bim", lambda data: data + b"1 rs9 0 9 A C\n", "but 5 SNPs"),
+        ("s.bim", lambda data: data.replace(b"2000", b"x"), "line 2: 'x' is not a position"),
+        ("s.fam", lambda data: data.replace(b"f1 ", b""), "line 2: has 5 columns"),
+        ("s.fam", lambda data: b"", "is empty"),
+    ],
+)
+def test_bad_genotypes(name, change, complaint):
+    Path(name).write_bytes(change(Path(name).read_bytes()))
+    with pytest.raises(lsdbs.LsdbsError, match=complaint):
+        table()
