@@ -15,6 +15,7 @@ from benchmarks import (
     scaling,
     sieve,
     significance,
+    snps,
     timing,
 )
 
@@ -34,7 +35,7 @@ SUITES = {
     "projection": projection.project,
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
-SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery}
+SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery, "epistasis": snps.compare}
 NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes"]
 
 

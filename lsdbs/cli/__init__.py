@@ -5,21 +5,35 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
 import click
 
-from lsdbs.cli import align, demux, distance, epistasis, export, info, makedb, msa, search
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import UNDECODABLE
 from lsdbs.master.launch import is_leader
 from lsdbs.signals import STOPPING
 from lsdbs.version import VERSION
 
+_COMMANDS = ("makedb", "search", "distance", "msa", "align", "demux", "epistasis", "export", "info")
+
 
 class _Group(click.Group):
+    """Loads only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"lsdbs.cli.{cmd_name}").command
+        gc.freeze()  # going through the imported modules would take a tenth of a small search
+        return command
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -30,10 +44,6 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[
-        each.command
-        for each in (makedb, search, distance, msa, align, demux, epistasis, export, info)
-    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="lsdbs %(version)s")
@@ -59,7 +69,6 @@ class _Stopper:
 
 
 def main() -> NoReturn:
-    gc.freeze()  # going through the imported modules would take a tenth of a small search
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # it was closed
             setattr(sys, stream, Path(os.devnull).open("w"))  # noqa: SIM115

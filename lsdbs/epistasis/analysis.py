@@ -35,7 +35,12 @@ def run_tests(
     kind = RowsJob if genotypes.covariates.size else TablesJob
     most = options.top and options.top + 1  # the last tells whether the list is cut short
     terms = Terms(
-        options.floor(), most, int(options.min_distance), screen and kind is TablesJob, counts_all, 1
+        options.floor(),
+        most,
+        int(options.min_distance),
+        screen and kind is TablesJob,
+        counts_all,
+        1,
     )
     before = np.append(0, pairs.counts.cumsum())
     total, reported, first, size = nothing(counts_all), 0, 0, float(_BAND_FINDINGS)
