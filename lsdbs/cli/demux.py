@@ -11,6 +11,9 @@ from lsdbs.formats.wording import counted
 @click.argument("reads")
 @click.option("--primers", metavar="FASTA", help="[those in the table, as QIIME's has them]")
 @click.option(
+    "--reverse-primers", metavar="FASTA", help="Those that have no tag, and are only trimmed."
+)
+@click.option(
     "--tags", required=True, metavar="TABLE", help="Each sample's tag: QIIME's mapping, CSV or TSV."
 )
 @click.option(

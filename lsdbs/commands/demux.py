@@ -27,6 +27,7 @@ def demux(
     *,
     tags: PathLike,
     primers: PathLike | None = None,
+    reverse_primers: PathLike | None = None,
     primer_errors: int | None = None,
     tag_errors: int | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
@@ -42,11 +43,12 @@ def demux(
     """
 
     def lead(master: Master) -> dict[str, Any]:
-        inputs = [reads, tags, *filter(None, [primers])]
+        inputs = [reads, tags, *filter(None, [primers, reverse_primers])]
         check_outputs(output, None, inputs)
         if not os.fspath(output) or is_stream(output) or Path(output).is_file():
             raise UsageError(f"each sample gets a file, so name a folder, not {str(output)!r}")
-        design, source = Design.read(primers, tags, primer_errors, tag_errors), Source(reads)
+        design = Design.read(primers, reverse_primers, tags, primer_errors, tag_errors)
+        source = Source(reads)
         ending = ".fastq" if source.is_fastq else ".fasta"
 
         def job_for(batch: Batch) -> Callable[[Design], DemuxJob]:

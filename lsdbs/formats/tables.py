@@ -39,10 +39,23 @@ def read_table(path: PathLike) -> list[Row]:
     else:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
-            rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+            rows = [Row(reader.line_num, cells) for cells in reader]
         except csv.Error as error:
             raise LsdbsError(f"{name}: line {reader.line_num}: {error}") from None
+        _refuse_stray_quotes(rows, separator, name)
+        rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
     return [row for row in rows if row.filled]
+
+
+def _refuse_stray_quotes(rows: list[Row], separator: str, name: str) -> None:
+    """A cell may have several lines, but not ones that are whole rows."""
+    for row in rows:
+        for cell in row.cells:
+            later = cell.split("\n")[1:]
+            if any(line.count(separator) >= max(len(row.cells) - 1, 1) for line in later):
+                raise LsdbsError(
+                    f"{name}: a quotation mark swallows the rows up to line {row.line}"
+                )
 
 
 def _words(line: str) -> list[str]:

@@ -1,6 +1,5 @@
 """`lsdbs demux`."""
 
-import logging
 from pathlib import Path
 
 import pytest
@@ -72,6 +71,28 @@ def test_unassigned_reads_stay_whole_and_say_why():
     ]
 
 
+def test_between_two_ends_only_the_tags_errors_count():
+    poor = A + FORWARD[:5] + FORWARD[7:] + INSERT
+    reads = [poor + other_strand(tag + REVERSE) for tag in (B, "A" + B[1:])]
+    assert [name for name, _ in demux(reads)] == ["ambiguous", "a"]
+    reverse = write_fasta("reverse.fa", [REVERSE])
+    assert demux(reads, primers=[FORWARD], reverse_primers=reverse) == [("a", INSERT)] * 2
+
+
+def test_a_short_primer_inside_a_read_cuts_nothing():
+    insert = INSERT + "CTGCA" + INSERT
+    assert demux([A + "TGCAG" + insert], primers=["TGCAG"]) == [("a", insert)]
+
+
+def test_the_longer_of_nested_primers_is_trimmed():
+    assert demux([HEAD + "TAC" + INSERT], primers=[FORWARD, FORWARD + "TIC"]) == [("a", INSERT)]
+
+
+def test_a_skipped_tag_gets_a_warning(caplog):
+    demux([HEAD], f"#1,A1,{B}\na,A2,{A}\n")
+    assert f"line 1 is skipped, with its {B}" in caplog.text
+
+
 def test_the_allowed_errors():
     reads = ["T" + HEAD[1:] + INSERT, HEAD[:15] + HEAD[16:] + INSERT]
     assert [name for name, _ in demux(reads, tag_errors=0)] == ["no_tag", "a"]
@@ -132,9 +153,8 @@ def test_any_name_gets_a_file_of_its_own_inside_the_folder(rng):
 
 def test_close_tags_get_a_warning(caplog):
     demux([HEAD])
-    assert not caplog.records
-    with caplog.at_level(logging.WARNING):
-        assert demux([HEAD + INSERT], f"a,{A}\nb,{A[:-1]}T\n") == [("a", INSERT)]
+    assert "apart" not in caplog.text
+    assert demux([HEAD + INSERT], f"a,{A}\nb,{A[:-1]}T\n") == [("a", INSERT)]
     assert "1 error apart" in caplog.text
 
 
@@ -148,6 +168,12 @@ def test_close_tags_get_a_warning(caplog):
         f"sample-id\tbarcode-sequence\n#q2:types\tcategorical\na\t{A}\nb\t{B}\n",
         f"[Header]\nDate,today\n[Data]\nLane,Sample_ID,I7_Index_ID,index\n1,a,N1,{A}\n1,b,N2,{B}\n",
         f"Probe,Markierung\na,{A}\nb,{B}\n",
+        f"Plate,Sample,Oligo,Data\nP1,a,{A},1\nP1,b,{B},1\n",
+        f"Sample type,Well,Barcode name,Barcode,Patient\nblood,A1,M1,{A},a\nblood,A2,M2,{B},b\n",
+        f"forward {FORWARD}\nbarcode {A} a\nbarcode {B} b\n",
+        f"[Settings]\nAdapter,{FORWARD}\n[Data]\nSample_ID,i7\na,{A}\nb,{B}\n[Cloud]\nx,1\n",
+        f"Primer,{FORWARD}\nRun at GATC,2020\nsample,tag\na,{A}\nb,{B}\n",
+        f'"sample" "tag"\n"1" "a" "{A}"\n"2" "b" "{B}"\n',
         f"a|{FORWARD}|{A}\nb|{FORWARD}|{B}\n",
     ],
 )
@@ -172,6 +198,11 @@ def test_primers_may_come_from_the_table():
         (f"sample,tag\na,\nb,{B}\nc,{A}\n", "line 2: '' is no tag"),
         (f"a,{A}\n,{B}\n", f"line 2: the tag {B} has no sample"),
         (f"a,{A},{B}\nb,{B},{A}\n", "columns 2 and 3 both hold tags"),
+        (f"sample,tag,,sample,tag\na,{A},,b,{B}\n", "columns 2 and 5 both hold tags"),
+        (f"P1,x,{A}\nP1,x,{B}\n", "head the column of the samples"),
+        (f"sample tag\nMouse 1 {A}\nMouse 2 {B}\n", "line 2: has more columns"),
+        (f'a,{A},"\nb,{B},"\n', "a quotation mark swallows the rows up to line 2"),
+        (f"a,5'-{A}-3'\nb,{B}\n", "line 1: .* is no tag"),
         ("sample,tag\n", "no row has both"),
         ("PK\3\4\0", "save a workbook as CSV"),
     ],

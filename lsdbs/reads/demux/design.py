@@ -1,7 +1,7 @@
 """The primers and tags of an experiment, and how many errors each may have."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,11 +28,13 @@ class Design:
     samples: list[str]
     owners: NDArray[np.int64]  # each tag's sample
     reader: TagReader
+    tagged: int  # how many of the primers, from the first, may have a tag
 
     @classmethod
     def read(
         cls,
         primers: PathLike | None,
+        reverse_primers: PathLike | None,
         tags: PathLike,
         primer_errors: int | None,
         tag_errors: int | None,
@@ -42,14 +44,12 @@ class Design:
             raise LsdbsError(f"{name}: has over {MOST_TAGS:,} tags")
         if primers is None and not table.primers:
             raise UsageError(f"{name}: has no column of primers, so give --primers")
-        if any(len(primer) > LONGEST_PRIMER for primer in table.primers) and primers is None:
-            raise LsdbsError(f"{name}: a primer has over {LONGEST_PRIMER} letters")
-        given = (
-            _batch(table.primers) if primers is None else Source(primers, LONGEST_PRIMER).whole()
-        )
+        forward = _primers(primers, table.primers, name)
+        reverse = _primers(reverse_primers, table.reverse_primers * (primers is None), name)
+        given = _batch(forward + reverse)
         reader = TagReader(
             relation(lambda own, read: read <= own),
-            encode(given, "dna", describe(primers or tags)),
+            encode(given, "dna", name),
             _allowed_in_primers(given, primer_errors),
             encode(_batch(table.tags), "dna", name),
             0,
@@ -57,17 +57,27 @@ class Design:
         samples = {sample: k for k, sample in enumerate(dict.fromkeys(table.samples))}
         owners = np.array([samples[sample] for sample in table.samples])
         errors = _allowed_in_tags(reader, table.tags, given.letters[0], owners, tag_errors)
-        return cls(list(samples), owners, reader._replace(tag_errors=errors))
+        return cls(list(samples), owners, reader._replace(tag_errors=errors), len(forward))
 
     def identity(self) -> dict[str, object]:
         """For a checkpoint."""
         reader, digest = self.reader, xxhash.xxh3_128_hexdigest
         return {
-            "set of primers": digest(reader.primers.codes.tobytes()),
+            "set of primers": (digest(reader.primers.codes.tobytes()), self.tagged),
             "table of tags": digest(to_bytes(repr([reader.tags.codes.tobytes(), *self.owners]))),
             "--primer-errors": reader.primer_errors.tolist(),
             "--tag-errors": reader.tag_errors,
         }
+
+
+def _primers(path: PathLike | None, in_table: list[str], table_name: str) -> list[str]:
+    """Inosine pairs with any base."""
+    if path is None and any(len(primer) > LONGEST_PRIMER for primer in in_table):
+        raise LsdbsError(f"{table_name}: a primer has over {LONGEST_PRIMER} letters")
+    given = _batch(in_table) if path is None else Source(path, LONGEST_PRIMER).whole()
+    letters = [primer.upper().replace("I", "N") for primer in given.letters]
+    encode(replace(given, letters=letters), "dna", table_name if path is None else describe(path))
+    return letters
 
 
 def _batch(letters: list[str]) -> Batch:

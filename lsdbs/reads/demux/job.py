@@ -46,7 +46,7 @@ class DemuxJob(ItemJob[Verdicts]):
 
     def footprint(self, span: Span) -> int:
         items = self.items(span)
-        site_bytes = _SITE_BYTES + 4 * len(self._design.owners)
+        site_bytes = _SITE_BYTES + 12 * len(self._design.owners)
         return int(items.stop - items.start) * BUNDLE_LANES * len(self._rows) * site_bytes
 
     def runner(self, device: Device) -> Callable[[Span], list[Verdicts]]:

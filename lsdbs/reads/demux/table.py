@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
@@ -15,30 +16,43 @@ log = logging.getLogger("lsdbs")
 LONGEST_TAG = 100
 
 _TAG = re.compile(r"[ACGTU]+")
+_DNA_WORD = re.compile(r"\b[ACGTU]{6,}\b", re.IGNORECASE)
+_SECTION = re.compile(r"\[\w+\]")  # of an Illumina sample sheet
+
 # Headings, in small letters and without what is neither a letter nor a digit.
-_PRIMER_HEADING = re.compile(r".*(primer|linker|adapt).*")
+_PRIMER = re.compile(r".*(primer|linker|adapt).*")
+_FORWARD_PRIMER = re.compile(r"(linker|forward|fwd)?primer(seq|sequence)?")
+_REVERSE_PRIMER = re.compile(r"(reverse|rev)primer(seq|sequence)?")
 _TAG_HEADING = re.compile(r".*(barcode|tag|index).*|mid.*|seq(uence)?")
-_FORWARD_PRIMER_HEADING = re.compile(r"(linker|forward|fwd)?primer(seq|sequence)?")
-_REVERSE_PRIMER_HEADING = re.compile(r"(reverse|rev)primer(seq|sequence)?")
-_SAMPLE_HEADINGS = r"sampleid", r"sample(name)?", r"name", r"sample.*", r"id"  # best first
+_SAMPLE_HEADINGS = "sampleid", "sample", "samplename", "specimen", "name", "id"  # best first
+_PLACE = re.compile(r"(plate|well|lane|run|row|col).*")
 
 
 class TagTable(NamedTuple):
     samples: list[str]  # for each tag; a sample may have several
     tags: list[str]
     primers: list[str]  # those that it has a column for
+    reverse_primers: list[str]
 
 
 def read_tags(path: PathLike) -> TagTable:
-    name = describe(path)
-    header, rows = _split(read_table(path), name)
-    headings = [re.sub(r"[\W_]", "", cell).lower() for cell in header.cells]
+    name, everything = describe(path), read_table(path)
+    header, rows = _split(_own_rows(everything), name)
+    width = max(len(row.cells) for row in (header, *rows))
+    headings = [_heading(header.cell(k)) for k in range(width)]
     tag_column = _tag_column(headings, rows, name)
-    sample_column = _sample_column(headings, rows, tag_column)
+    if not header.cells and not _is_mostly_bases(rows[0].cell(tag_column), 0.5):
+        header, *rows = rows  # in words that are not known here
+    sample_column = _sample_column(headings, rows, tag_column, name)
+    taken = (header.cell(k) or f"column {k + 1}" for k in (sample_column, tag_column))
+    log.info("%s: the samples are in %s, and their tags in %s", name, *taken)
+
     lines: dict[str, int] = {}
     samples = []
     for row in rows:
         where, tag = f"{name}: line {row.line}", _letters(row.cell(tag_column)).replace("U", "T")
+        if header.cells and any(row.cells[len(header.cells) :]):
+            raise LsdbsError(f"{where}: has more columns than the header")
         if not _TAG.fullmatch(tag) or len(tag) > LONGEST_TAG:
             shown = repr(row.cell(tag_column)[:40])
             raise LsdbsError(f"{where}: {shown} is no tag of up to {LONGEST_TAG} A, C, G and T")
@@ -47,62 +61,76 @@ def read_tags(path: PathLike) -> TagTable:
         if lines.setdefault(tag, row.line) != row.line:
             raise LsdbsError(f"{where}: the tag {tag} is repeated, from line {lines[tag]}")
         samples.append(sample)
-    patterns = _FORWARD_PRIMER_HEADING, _REVERSE_PRIMER_HEADING
-    columns = [k for pattern in patterns for k, h in enumerate(headings) if pattern.fullmatch(h)]
-    cells = (row.cell(column) for column in columns for row in rows)
-    primers = dict.fromkeys(_letters(each) for cell in cells for each in cell.split(","))
-    return TagTable(samples, list(lines), list(filter(None, primers)))
+    _warn_of_skipped(everything, lines, name)
+    primers = (_primers(headings, rows, pattern) for pattern in (_FORWARD_PRIMER, _REVERSE_PRIMER))
+    return TagTable(samples, list(lines), *primers)
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell).lower()
 
 
 def _letters(cell: str) -> str:
     return "".join(cell.split()).upper()
 
 
+def _is_mostly_bases(cell: str, share: float) -> bool:
+    letters = _letters(cell)
+    return sum(map(letters.count, "ACGTUN")) >= share * max(len(letters), 3)
+
+
 def _looks_like_dna(cell: str) -> bool:
     """Even with a typing error, so that the row is refused and not passed over."""
-    letters = _letters(cell)
-    return len(letters) >= 3 and 4 * sum(map(letters.count, "ACGTU")) >= 3 * len(letters)
+    return _heading(cell) != "tag" and _is_mostly_bases(cell, 0.8)
+
+
+def _own_rows(rows: list[Row]) -> list[Row]:
+    """Of Illumina's sheets just the section of data, and of mothur's files just the barcodes."""
+    for number, row in enumerate(rows):
+        if row.cells[0].lower() in ("[data]", "[bclconvert_data]"):
+            return list(
+                takewhile(lambda row: not _SECTION.fullmatch(row.cells[0]), rows[number + 1 :])
+            )
+    barcodes = [
+        row for row in rows if row.cells[0].lower() == "barcode" and _looks_like_dna(row.cell(1))
+    ]
+    return [Row(row.line, row.cells[1:]) for row in barcodes] or rows
 
 
 def _is_header(row: Row) -> bool:
-    names = any(re.search(r"sample|name|\bid\b", cell, re.IGNORECASE) for cell in row.cells)
-    tags = any(_TAG_HEADING.fullmatch(cell.lower()) for cell in row.cells)
-    has_dna = any(
-        _looks_like_dna(cell) and cell.lower() not in ("tag", "tags") for cell in row.cells
-    )
-    return row.filled > 1 and tags and not has_dna and (names or "tag" in map(str.lower, row.cells))
+    headings = list(map(_heading, row.cells))
+    is_known = any(each in _SAMPLE_HEADINGS or _TAG_HEADING.fullmatch(each) for each in headings)
+    return is_known and row.filled > 1 and not any(map(_looks_like_dna, row.cells))
 
 
 def _split(rows: list[Row], name: str) -> tuple[Row, list[Row]]:
-    """The header, which may be empty, and the rows of tags. What stands above them is a title."""
-
-    def has_tag(row: Row) -> bool:
-        is_text = row.cells[0].startswith("#") or _is_header(row)
-        return not is_text and row.filled > 1 and any(map(_looks_like_dna, row.cells))
-
-    first = next((k for k, row in enumerate(rows) if has_tag(row)), None)
-    if first is None:
+    """The header, which may be empty, and the rows below it. What stands above it is a title."""
+    data = [row for row in rows if not row.cells[0].startswith("#")]
+    tagged = [row.line for row in data if row.filled > 1 and any(map(_looks_like_dna, row.cells))]
+    if not tagged:
         raise LsdbsError(f"{name}: no row has both a sample and a tag")
-    above = [k for k in range(first) if _is_header(rows[k])]
-    header, rows = (rows[above[-1]], rows[above[-1] + 1 :]) if above else (Row(0, []), rows[first:])
-    for row in rows:
-        if row.cells[0].startswith("#") and _TAG.fullmatch(_letters(row.cell(1))):
-            log.warning("%s: line %d starts with '#', and is skipped", name, row.line)
-    return header, [r for r in rows if not r.cells[0].startswith("#") and r.cells != header.cells]
+    if headers := [row for row in rows if row.line < tagged[-1] and _is_header(row)]:
+        first = next(line for line in tagged if line > headers[0].line)
+        header = [row for row in headers if row.line < first][-1]
+        rows = [row for row in data if row.line > header.line and row.cells != header.cells]
+        has_row_names = all(len(row.cells) == len(header.cells) + 1 for row in rows)  # as from R
+        if has_row_names and all(row.cells[0].isdigit() for row in rows):
+            rows = [Row(row.line, row.cells[1:]) for row in rows]
+        return header, rows
+    above = [row for row in data if row.line < tagged[0] and row.filled > 1]
+    return Row(0, []), above[-1:] + [row for row in data if row.line >= tagged[0]]
 
 
 def _tag_column(headings: list[str], rows: list[Row], name: str) -> int:
-    width = max(len(row.cells) for row in rows)
-    headings = headings + [""] * width
+    everywhere = range(len(headings))
     columns = [
-        k for k in range(width) if 2 * sum(_looks_like_dna(r.cell(k)) for r in rows) >= len(rows)
+        k for k in everywhere if 2 * sum(_looks_like_dna(r.cell(k)) for r in rows) >= len(rows)
     ]
     preferences: list[Callable[[int], object]] = [
-        lambda k: not _PRIMER_HEADING.fullmatch(headings[k]),
+        lambda k: not _PRIMER.fullmatch(headings[k]),
         lambda k: headings[k] == "tag",
         lambda k: _TAG_HEADING.fullmatch(headings[k]),
-        lambda k: all(_TAG.fullmatch(_letters(row.cell(k))) for row in rows),
-        lambda k: len({row.cell(k) for row in rows}) > 1,
+        lambda k: not headings[k] and len({row.cell(k) for row in rows[-2:]}) > 1,  # no primer
     ]
     for prefers in preferences:
         columns = list(filter(prefers, columns)) or columns
@@ -111,18 +139,39 @@ def _tag_column(headings: list[str], rows: list[Row], name: str) -> int:
     if len(columns) > 1:
         raise LsdbsError(
             f"{name}: columns {columns[0] + 1} and {columns[1] + 1} both hold tags;"
-            " head the one beside the primer 'tag'"
+            " head only the one beside the primer 'tag'"
         )
     return columns[0]
 
 
-def _sample_column(headings: list[str], rows: list[Row], tag_column: int) -> int:
-    """By its heading, or else the first that is filled."""
-    others = [k for k in range(len(rows[0].cells)) if k != tag_column and rows[0].cell(k)]
-    named = (
-        k
-        for pattern in _SAMPLE_HEADINGS
-        for k, heading in enumerate(headings)
-        if k != tag_column and re.fullmatch(pattern, heading)
+def _sample_column(headings: list[str], rows: list[Row], tag_column: int, name: str) -> int:
+    """By its heading. Any other must name each tag differently, or be the only one."""
+    others = [
+        k for k in range(len(headings)) if k != tag_column and any(row.cell(k) for row in rows)
+    ]
+    for wanted in _SAMPLE_HEADINGS:
+        if named := [k for k in others if headings[k] == wanted]:
+            return named[0]
+    if len(others) == 1:
+        return others[0]
+    distinct = [k for k in others if len({row.cell(k) for row in rows}) == len(rows)]
+    if not distinct:
+        raise LsdbsError(f"{name}: head the column of the samples 'sample'")
+    unlikely = _PLACE, _TAG_HEADING, _PRIMER
+    return min(distinct, key=lambda k: any(pattern.fullmatch(headings[k]) for pattern in unlikely))
+
+
+def _primers(headings: list[str], rows: list[Row], pattern: re.Pattern[str]) -> list[str]:
+    cells = (
+        row.cell(k) for k, each in enumerate(headings) if pattern.fullmatch(each) for row in rows
     )
-    return next(named, others[0] if others else len(rows[0].cells))
+    return list(filter(None, dict.fromkeys(_letters(p) for cell in cells for p in cell.split(","))))
+
+
+def _warn_of_skipped(rows: list[Row], lines: dict[str, int], name: str) -> None:
+    """Of any other row that has a word of DNA as long as a tag."""
+    lengths, used = set(map(len, lines)), set(lines.values())
+    for row in rows:
+        words = [] if row.line in used else _DNA_WORD.findall(" ".join(row.cells))
+        if strangers := [word for word in words if len(word) in lengths and word not in lines]:
+            log.warning("%s: line %d is skipped, with its %s", name, row.line, strangers[0])

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,13 +83,28 @@ def open_bam(path: PathLike, origin: Origin) -> Iterator[Write]:
     with ExitStack() as stack:
         draft = path if path == STANDARD else stack.enter_context(whole_or_nothing(path))
         stack.callback(pysam.set_verbosity, pysam.set_verbosity(0))  # a failure gets one line
-        with writing(path), pysam.AlignmentFile(str(draft), "wb", header=header) as file:
+        with (
+            writing(path),
+            _seeing_closed_pipes(path),
+            pysam.AlignmentFile(str(draft), "wb", header=header) as file,
+        ):
 
             def write(text: str) -> None:
                 for line in [] if text.startswith("@") else text.splitlines():
                     file.write(pysam.AlignedSegment.fromstring(line, header))
 
             yield write
+
+
+@contextmanager
+def _seeing_closed_pipes(path: PathLike) -> Iterator[None]:
+    """pysam does not say why a write has failed."""
+    try:
+        yield
+    except OSError:
+        if Path("/dev/stdout" if path == STANDARD else path).is_fifo():
+            raise BrokenPipeError from None
+        raise
 
 
 def _header(origin: Origin) -> str:
