@@ -28,6 +28,7 @@ __all__ = [
     "msa",
     "read_results",
     "search",
+    "serve",
 ]
 
 if _TYPE_CHECKING:
@@ -40,6 +41,7 @@ if _TYPE_CHECKING:
     from lsdbs.commands.makedb import makedb
     from lsdbs.commands.msa import msa
     from lsdbs.commands.search import search
+    from lsdbs.commands.serve import serve
     from lsdbs.distances.results import Distances
     from lsdbs.epistasis.results import Interactions
     from lsdbs.msa.results import Alignment

@@ -18,7 +18,18 @@ from lsdbs.master.launch import is_leader
 from lsdbs.signals import STOPPING
 from lsdbs.version import VERSION
 
-_COMMANDS = ("makedb", "search", "distance", "msa", "align", "demux", "epistasis", "export", "info")
+_COMMANDS = (
+    "makedb",
+    "search",
+    "distance",
+    "msa",
+    "align",
+    "demux",
+    "epistasis",
+    "serve",
+    "export",
+    "info",
+)
 
 
 class _Group(click.Group):

@@ -55,6 +55,17 @@ everywhere = _together(
     ),
 )
 
+token_option = click.option(
+    "--token",
+    metavar="SECRET",
+    help="The service's. Others can read a command line, so prefer $LSDBS_TOKEN.",
+)
+
+server_options = _together(
+    click.option("--server", metavar="URL", help="Send the work to `lsdbs serve` there."),
+    token_option,
+)
+
 checkpoint_option = click.option(
     "--checkpoint-every",
     default=CHECKPOINT_SECONDS,

@@ -7,6 +7,7 @@ from lsdbs.cli.common import (
     everywhere,
     family_options,
     output_options,
+    server_options,
     show_progress,
     tell,
 )
@@ -17,8 +18,8 @@ from lsdbs.msa.methods import METHODS
 @click.command("msa")
 @click.argument("fasta")
 @output_options(
-    "fasta, clustal (.aln), stockholm (.sto), phylip (.phy), a3m, html, hdf5 (.h5) or"
-    " newick (.nwk). [by the ending, or fasta]"
+    "fasta, clustal (.aln), stockholm (.sto), phylip (.phy), a3m, html, json,"
+    " hdf5 (.h5) or newick (.nwk). [by the ending, or fasta]"
 )
 @click.option(
     "--method",
@@ -29,6 +30,7 @@ from lsdbs.msa.methods import METHODS
 @click.option("--add", metavar="ALIGNMENT", help="Add FASTA to this alignment. Its columns stay.")
 @click.option("--guide-tree", metavar="FILE", help="Join the sequences along this Newick tree.")
 @family_options
+@server_options
 @checkpoint_option
 @everywhere
 def command(quiet: bool, **options: Any) -> None:

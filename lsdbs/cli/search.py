@@ -7,6 +7,7 @@ from lsdbs.cli.common import (
     everywhere,
     output_options,
     scoring_options,
+    server_options,
     show_progress,
     tell,
 )
@@ -18,8 +19,10 @@ from lsdbs.search.sources import QUERY_FORMATS
 
 @click.command("search", epilog=f"Columns: std (BLAST's twelve) {' '.join(COLUMNS)}")
 @click.argument("queries")
-@click.argument("database")
-@output_options('"6 [COLUMN...]", "7 [COLUMN...]", "table [COLUMN...]", 0, a3m or hdf5. [6]')
+@click.argument("database", required=False)
+@output_options(
+    '"6 [COLUMN...]", "7 [COLUMN...]", "table [COLUMN...]", 0, a3m, html, json or hdf5. [6]'
+)
 @click.option("--top", default=DEFAULT_TOP, metavar="N", help="Hits a query; 0 for all. [500]")
 @click.option("--keep-ties", is_flag=True, help="Also keep all that tie with the last hit.")
 @click.option("--evalue", type=float, metavar="X", help="Highest E-value; inf for no cut. [10]")
@@ -81,13 +84,15 @@ from lsdbs.search.sources import QUERY_FORMATS
     default=True,
     help="Rule pairs out by a quick bound. The hits are the same.",
 )
+@server_options
 @checkpoint_option
 @everywhere
 def command(quiet: bool, **options: Any) -> None:
     """Search a protein database for each query.
 
     QUERIES is a FASTA file, or - for standard input; or a matrix, an alignment, or a folder of
-    those. DATABASE is from makedb, or a FASTA file.
+    those. DATABASE is from makedb, or a FASTA file. With --server it is the name of one there, and
+    may be left out.
     """
     options |= {name: options[name] or None for name in ("taxids", "exclude_taxids")}
     with show_progress(quiet, options["output"]) as progress:

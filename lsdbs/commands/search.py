@@ -1,15 +1,18 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from lsdbs.commands.remote import run_remotely
+from lsdbs.errors import UsageError
 from lsdbs.formats.choice import check_outputs
-from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
-from lsdbs.master.cluster import run_on_cluster
+from lsdbs.master.cluster import run_on_cluster, run_on_leader
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
+from lsdbs.scoring.matrix import is_built_in
 from lsdbs.scoring.scheme import load_scoring
 from lsdbs.search.analysis import Search
 from lsdbs.search.filters import Filters, Taxids
@@ -24,7 +27,7 @@ from lsdbs.search.sources import Sources
 
 def search(
     queries: PathLike,
-    database: PathLike,
+    database: PathLike | None = None,
     output: PathLike | None = None,
     *,
     outfmt: str | int | None = None,
@@ -49,6 +52,8 @@ def search(
     gap_open: int | None = None,
     gap_extend: int | None = None,
     sieve: bool = True,
+    server: str | None = None,
+    token: str | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
     threads: int | None = None,
     device: str = "auto",
@@ -60,29 +65,32 @@ def search(
     The options are those of `lsdbs search`. With `output`, hits are written as they are found, and
     a call that was cut off resumes from its checkpoint; without, they are kept in the result.
     `progress` is told what fraction of the scan is done.
+    With `server`, the work is sent to `lsdbs serve` at that URL.
     Under MPI every rank makes this call and gets the same result, and only rank 0 writes.
     """
 
+    settings = {
+        "top": top,
+        "evalue": evalue,
+        "db_size": db_size,
+        "rank_by": rank_by,
+        "keep_ties": keep_ties,
+        "mode": mode,
+        "window": window,
+        "iterations": iterations,
+        "inclusion_evalue": inclusion_evalue,
+        "composition": composition,
+    }
+
     def lead(master: Master) -> SearchResults:
+        if database is None:
+            raise UsageError("give a database, or --server")
         sources = Sources.find(queries, query_format)
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
         inputs = [*sources.formats, *filter(None, (database, matrix, filters.taxonomy, ids))]
         check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
         scoring = load_scoring(matrix, gap_open, gap_extend)
-        options = Options.choose(
-            scoring,
-            sources.have_matrices,
-            top=top,
-            evalue=evalue,
-            db_size=db_size,
-            rank_by=rank_by,
-            keep_ties=keep_ties,
-            mode=mode,
-            window=window,
-            iterations=iterations,
-            inclusion_evalue=inclusion_evalue,
-            composition=composition,
-        )
+        options = Options.choose(scoring, sources.have_matrices, **settings)
         destination = None if output is None else choose_destination(output, outfmt, options.mode)
 
         kept = InMemory()
@@ -119,4 +127,36 @@ def search(
         stored = Sealed.of(destination.path) if destination.format == "hdf5" else None
         return SearchResults(analysis.origin, totals, run, stored)
 
+    def send(url: str) -> SearchResults:
+        from lsdbs.search.output import stored  # h5py is slow to import
+
+        for option, path in {"plot": plot, "save-pssm": save_pssm, "taxonomy": taxonomy}.items():
+            if path is not None:
+                raise UsageError(f"--{option} cannot be used with --server")
+        own_matrix = None if is_built_in(matrix) else matrix
+        check_outputs(output, outfmt, [queries, *filter(None, (own_matrix, ids))])
+        if output is not None:
+            choose_destination(output, outfmt, mode)
+        filters = Filters.parse(taxids, exclude_taxids, None, None)
+        options = settings | {
+            "database": database and short_name(database),
+            "query_format": query_format,
+            "taxids": filters.taxids or None,
+            "exclude_taxids": filters.exclude_taxids or None,
+            "matrix": None if own_matrix else matrix,
+            "gap_open": gap_open,
+            "gap_extend": gap_extend,
+            "sieve": sieve,
+        }
+        files = {"fasta": queries, "matrix": own_matrix, "ids": ids}
+        with run_remotely(url, token, "search", files, options, progress) as path:
+            summary = stored.read_summary(path)
+            if output is None:
+                return SearchResults(*summary, list(stored.read_reports(path)))
+            SearchResults(*summary, Sealed.of(path)).write(output, outfmt)
+        is_hdf5 = choose_destination(output, outfmt, mode).format == "hdf5"
+        return SearchResults(*summary, Sealed.of(output) if is_hdf5 else None)
+
+    if server is not None:
+        return run_on_leader(lambda: send(server))
     return run_on_cluster(lead, Resources(threads, device, memory))

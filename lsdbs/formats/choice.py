@@ -19,6 +19,7 @@ _ENDINGS = {
     "fastq": (".fastq", ".fq"),
     "hdf5": (".h5", ".hdf5"),
     "html": (".htm", ".html"),
+    "json": (".json",),
     "msf": (".msf",),
     "newick": (".dnd", ".newick", ".nwk", ".tree"),
     "nexus": (".nex", ".nexus", ".nxs"),

@@ -1,11 +1,14 @@
 """Opening what users name: files, compressed or not, and `-` for a standard stream."""
 
 import hashlib
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 import xxhash
 from xopen import xopen
@@ -20,7 +23,23 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 UNDECODABLE = "surrogateescape"
 
 
+@dataclass(frozen=True)
+class Pasted:
+    """A text that stands in for a file. Whatever its name, it leads to none on this machine."""
+
+    name: str
+    text: str
+
+    def __fspath__(self) -> str:
+        return f"{os.devnull}/{Path(self.name).name}"
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def describe(path: PathLike) -> str:
+    if isinstance(path, Pasted):
+        return path.name
     return "standard input" if path == STANDARD else os.fspath(path)
 
 
@@ -53,7 +72,7 @@ def read_text(
     """
     with reading(path):
         try:
-            with xopen(path, "rt", encoding="utf-8-sig", errors=UNDECODABLE, threads=0) as file:
+            with _open_text(path) as file:
                 while text := file.read(size):
                     if reached:
                         with suppress(OSError, ZeroDivisionError):
@@ -66,6 +85,12 @@ def read_text(
             raise
         except Exception as error:  # each decompressor has an error class of its own
             raise LsdbsError(f"{describe(path)}: cannot be unpacked: {error}") from None
+
+
+def _open_text(path: PathLike) -> TextIO:
+    if isinstance(path, Pasted):
+        return io.StringIO(path.text.removeprefix("\ufeff"), newline=None)
+    return xopen(path, "rt", encoding="utf-8-sig", errors=UNDECODABLE, threads=0)
 
 
 def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,11 @@ from lsdbs.formats.files import PathLike, describe, read_lines
 Taxa = NDArray[np.int64]
 
 _NODE = re.compile(r'\s*"?([0-9]{1,18})[\s|,;"]+([0-9]{1,18})(?:[\s|,;"]|$)')
+
+
+def find_nodes(path: PathLike) -> PathLike:
+    """A folder is where NCBI's taxdump was unpacked."""
+    return Path(path, "nodes.dmp") if Path(path).is_dir() else path
 
 
 class Taxonomy:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from lsdbs.errors import LsdbsError
+from lsdbs.master.crew import Crew
 from lsdbs.master.hardware import Resources
 from lsdbs.master.link import Link
 from lsdbs.master.master import Master
@@ -33,7 +34,7 @@ def run_on_leader(work: Callable[[], Value]) -> Value:
 def _lead(link: Link, rank: Rank, analysis: Callable[[Master], Value]) -> Value:
     try:
         rank.greet()
-        value = analysis(Master(link, rank))
+        value = analysis(Master(Crew(link, rank)))
     except BaseException as error:
         _dismiss(link, Finish(error=portable(error)))
         raise

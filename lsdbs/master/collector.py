@@ -20,27 +20,28 @@ class Collector(Generic[Result]):
         checkpoint: Checkpoint | None,
         collect: Callable[[Result], None],
     ) -> None:
-        self._job, self._number, self._checkpoint, self._collect = job, number, checkpoint, collect
+        """Hands on at once what the checkpoint has of the job."""
+        self.job, self._number, self._checkpoint, self._collect = job, number, checkpoint, collect
         self._pile = Pile(job)
         self._spans: list[Span] = []  # those in the pile
-        self.done = 0
         self.advice: object = None
+        self.left = self._recall() if job.size else []
+        self.done = job.size - sum(span.size for span in self.left)
 
-    def recall(self) -> list[Span]:
-        """Hands on what the checkpoint has of the job, and returns what is left to do."""
-        left, seen = [Span(0, self._job.size)], Pile(self._job)
+    def _recall(self) -> list[Span]:
+        left, seen = [Span(0, self.job.size)], Pile(self.job)
         for entry in self._checkpoint.recall(self._number) if self._checkpoint else []:
             # Where locks do not work, two runs may have saved the same span.
             if (rest := _without(left, entry.spans)) is not None:
-                left, result = rest, self._job.from_arrays(entry.arrays)
+                left, result = rest, self.job.from_arrays(entry.arrays)
                 self._collect(result)
                 if left and seen.bytes < MOST_HELD_BYTES and seen.add(result):
                     self._learn(seen.merged())
-        self.done = self._job.size - sum(span.size for span in left)
         return left
 
     def add(self, span: Span, result: Result) -> None:
         self.done += span.size
+        self.left = _without(self.left, [span]) or []
         self._spans.append(span)
         if self._pile.add(result):
             self._learn(self._pile.merged())
@@ -50,15 +51,15 @@ class Collector(Generic[Result]):
     def flush(self) -> None:
         if self._spans:
             result, spans = self._pile.merged(), _joined(self._spans)
-            self._pile, self._spans = Pile(self._job), []
+            self._pile, self._spans = Pile(self.job), []
             if self._checkpoint:
-                entry = Entry(self._number, spans, self._job.to_arrays(result))
-                self._checkpoint.add(entry, self._job.kept)
+                entry = Entry(self._number, spans, self.job.to_arrays(result))
+                self._checkpoint.add(entry, self.job.kept)
             self._collect(result)
 
     def _learn(self, result: Result) -> None:
-        if (advice := self._job.advise(result)) is not None:
-            self._job.heed(advice)
+        if (advice := self.job.advise(result)) is not None:
+            self.job.heed(advice)
             self.advice = advice
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection
 from typing import TypeVar
 
-from lsdbs.errors import LsdbsError
+from lsdbs.errors import LsdbsError, Stopped
 from lsdbs.master.hardware import allot, binding_complaint
 from lsdbs.master.link import Link
 from lsdbs.master.messages import Equip, Equipped, Hello, Lost
@@ -22,7 +22,7 @@ Answer = TypeVar("Answer")
 class Crew:
     def __init__(self, link: Link, own: Rank) -> None:
         """Greets the ranks, and shares out each node's cores, GPUs and memory."""
-        self._link, self.own = link, own
+        self.link, self.own = link, own
         self.records = [RankRecord(0, rank, "") for rank in range(link.size)]
         hellos = self.answers(Hello, self.alive)
         for rank, hello in hellos.items():
@@ -40,6 +40,20 @@ class Crew:
         for rank, equipped in self.answers(Equipped, self.alive).items():
             self.records[rank].usage = equipped.usage
 
+    def reequip(self) -> None:
+        """After a job has failed: gives each rank new devices, and drops all that is under way."""
+        self.link.signals.muted = False
+        awaited = set(self.alive)
+        for rank in awaited:
+            self.order(rank, Equip(self.allotments[rank]))
+        while awaited:
+            rank, message = self.link.receive()
+            if isinstance(message, Failed) and isinstance(message.error, Stopped):
+                raise message.error
+            if isinstance(message, Equipped | Lost):
+                awaited.discard(rank)
+                self.records[rank].lost = isinstance(message, Lost)
+
     @property
     def alive(self) -> list[int]:
         return [record.rank for record in self.records if not record.lost]
@@ -52,7 +66,7 @@ class Crew:
         if rank == 0:
             self.own.obey(order)
         else:
-            self._link.send(rank, order)
+            self.link.send(rank, order)
 
     def ask(self, ranks: Collection[int], order: object, kind: type[Answer]) -> dict[int, Answer]:
         for rank in sorted(ranks, reverse=True):  # rank 0 last, since it obeys on this thread
@@ -74,9 +88,9 @@ class Crew:
 
     def hear(self, seconds: float = math.inf) -> tuple[int, object]:
         """The next message, or None if there is none for the caller. A rank's failure is raised."""
-        rank, message = self._link.receive(seconds)
+        rank, message = self.link.receive(seconds)
         if isinstance(message, Failed):  # a signal that stopped that rank may reach this one, too
-            self._link.signals.muted = True
+            self.link.signals.muted = True
         match message:
             case Failed(LsdbsError() as error) if rank:
                 raise type(error)(f"{self.name(rank)}: {error}")

@@ -32,6 +32,7 @@ class Dispatch:
         powers = [started[r].power if r in started else 0.0 for r in range(len(crew.records))]
         self._shares = Shares(job, spans, powers, longest_lease)
         self._held: dict[int, list[Span]] = {rank: [] for rank in started}
+        self.paused = False  # then no more is leased
         self._advised: dict[int, object] = {}
         self._last_heard = dict.fromkeys(started, time.monotonic())
         if job.partitioned and len(crew.records) > 1:
@@ -40,13 +41,17 @@ class Dispatch:
                 if not record.power:
                     record.power, record.share = power, power / total
 
+    @property
+    def is_busy(self) -> bool:
+        return any(self._held.values())
+
     def supply_all(self, advice: object) -> None:
         for _ in range(pacing.LEASES_HELD):
             for rank in self._held:
                 self.supply(rank, advice)
 
     def supply(self, rank: int, advice: object) -> None:
-        if len(self._held[rank]) == pacing.LEASES_HELD:
+        if self.paused or len(self._held[rank]) == pacing.LEASES_HELD:
             return
         # A lease's result has to fit on rank 0 too.
         memory = min(self._crew.allotments[r].memory for r in (0, rank))

@@ -14,6 +14,7 @@ from lsdbs.signals import Signals
 # MPI's own waiting spins a core, so we poll, and sleep longer the longer nothing has come.
 _FIRST_PAUSE = 50e-6
 _LONGEST_PAUSE = 4e-3
+_IDLE_PAUSE, _IDLE_AFTER = 12e-3, 2.0  # as in a service that has nothing to do
 _PAUSE_WITHOUT_MPI = 0.1  # only signals need looking for
 
 
@@ -45,8 +46,7 @@ class Link:
 
     def receive(self, seconds: float = math.inf) -> tuple[int, object]:
         """Waits for a message, and returns its sender with it. After `seconds`, it is None."""
-        deadline, pause = time.monotonic() + seconds, 0.0
-        longest = _LONGEST_PAUSE if self._comm else _PAUSE_WITHOUT_MPI
+        began, pause = time.monotonic(), 0.0
         with self.signals.held():
             while True:
                 self.signals.deliver()
@@ -54,9 +54,12 @@ class Link:
                     return self._inbox.get(timeout=pause)
                 if self._comm and (arrival := self._poll()):
                     return arrival
-                if time.monotonic() >= deadline:
+                if (waited := time.monotonic() - began) >= seconds:
                     return self.rank, None
-                pause = min(max(2 * pause, _FIRST_PAUSE), longest)
+                longest = _IDLE_PAUSE if waited > _IDLE_AFTER else _LONGEST_PAUSE
+                pause = min(
+                    max(2 * pause, _FIRST_PAUSE), longest if self._comm else _PAUSE_WITHOUT_MPI
+                )
 
     def close(self) -> None:
         if self._comm is not None:

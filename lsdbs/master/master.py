@@ -16,10 +16,8 @@ from lsdbs.master.checkpoint import Checkpoint
 from lsdbs.master.collector import MOST_HELD_BYTES, Collector
 from lsdbs.master.crew import Crew
 from lsdbs.master.dispatch import Dispatch
-from lsdbs.master.link import Link
 from lsdbs.master.messages import Inputs, Load, Loaded, Lost, Share
 from lsdbs.master.progress import Progress, unwatched
-from lsdbs.master.rank import Rank
 from lsdbs.master.records import Run
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Result
@@ -38,9 +36,9 @@ class Master:
     So it must ask for the same jobs in the same order, whatever the hardware.
     """
 
-    def __init__(self, link: Link, own: Rank) -> None:
+    def __init__(self, crew: Crew) -> None:
         self._began = time.monotonic()
-        self._crew, self._signals = Crew(link, own), link.signals
+        self._crew, self._signals = crew, crew.link.signals
         self._jobs = 0
         self._folder: Path | None = None
         self._checkpoint: Checkpoint | None = None
@@ -135,22 +133,37 @@ class Master:
         progress: Progress = unwatched,
     ) -> Iterator[None]:
         """Like `run`, with a block that rank 0 goes through while the first leases are done."""
-        job = make_job(self._crew.own.inputs)
-        collector = Collector(job, self._jobs, self._checkpoint, collect)
+        collector = Collector(
+            make_job(self._crew.own.inputs), self._jobs, self._checkpoint, collect
+        )
         self._jobs += 1
-        if not job.size or not (spans := collector.recall()):
+        longest_lease = max(self._interval * _LEASE_PART, pacing.SHORTEST_LEASE)
+        with self._working(make_job, collector, progress, longest_lease, lambda: False):
+            yield
+
+    @contextmanager
+    def _working(
+        self,
+        make_job: Callable[[Any], Job[Result]],
+        collector: Collector[Result],
+        progress: Progress,
+        longest_lease: float,
+        pauses: Callable[[], bool],
+    ) -> Iterator[None]:
+        """Does what the collector has left. Once `pauses` holds, only the leases under way."""
+        if not collector.left:
             yield
             return
-        longest_lease = max(self._interval * _LEASE_PART, pacing.SHORTEST_LEASE)
         with self._signals.held():
-            dispatch = Dispatch(self._crew, make_job, job, spans, longest_lease)
+            dispatch = Dispatch(self._crew, make_job, collector.job, collector.left, longest_lease)
             dispatch.supply_all(collector.advice)
             try:
                 with self._signals.held(False):
                     yield
-                while collector.done < job.size:
+                while collector.left and (dispatch.is_busy or not dispatch.paused):
+                    dispatch.paused = dispatch.paused or pauses()
                     if self._step(dispatch, collector):
-                        progress(collector.done / job.size)
+                        progress(collector.done / collector.job.size)
             finally:
                 collector.flush()
             self._save_if_large()

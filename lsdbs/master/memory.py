@@ -16,13 +16,16 @@ _RESERVED = 192 << 20  # for those, and for Python, MPI and HDF5 themselves
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*(?:([KMGT])i?)?B?\s*", re.IGNORECASE)
 
 
-def parse_memory(size: int | str) -> int:
+def parse_size(size: int | str, option: str) -> int:
     """Bytes, from a number of them or from text such as `4G`. As in Slurm, K is 1024."""
     match = _SIZE.fullmatch(str(size))
     if not match:
-        raise UsageError(f"--memory must be a size such as 800M or 4G, not {size!r}")
-    count = int(float(match[1]) * 1024 ** " KMGT".index((match[2] or " ").upper()))
-    if count < LEAST_MEMORY:
+        raise UsageError(f"{option} must be a size such as 800M or 4G, not {size!r}")
+    return int(float(match[1]) * 1024 ** " KMGT".index((match[2] or " ").upper()))
+
+
+def parse_memory(size: int | str) -> int:
+    if (count := parse_size(size, "--memory")) < LEAST_MEMORY:
         raise UsageError(f"--memory must be at least {LEAST_MEMORY >> 20}M, not {count:,} bytes")
     return count
 

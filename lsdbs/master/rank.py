@@ -29,7 +29,8 @@ class Rank:
 
     def obey(self, order: object) -> None:
         match order, self._worker:
-            case Equip(allotment), None:
+            case Equip(allotment), _:
+                self.close()
                 devices = open_devices(self._resources, allotment)
                 self._worker = Worker(devices, self._resources.device == "gpu", self._link.post)
                 self._memory = allotment.memory

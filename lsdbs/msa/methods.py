@@ -27,15 +27,28 @@ _MOST_AUTO_BYTES = 400 << 20  # of posteriors: about 400 sequences of 250 residu
 _PLACING_BYTES = 60  # for each residue, at the peak
 
 
+def settle(memory: int, family: Family, asked: str) -> str:
+    """The method that is used. What is too large for it is refused."""
+    lengths = family.sequences.lengths(_distinct(family.sequences, 0)[0])
+    method = choose_method(lengths) if asked == "auto" else asked
+    _check_size(memory, family, lengths, method, asked)
+    return method
+
+
+def check_addition(memory: int, family: Family) -> None:
+    longest = int(family.sequences.lengths().max())
+    if longest > pair_hmm.LONGEST:
+        raise LsdbsError(f"--add takes up to {pair_hmm.LONGEST:,} residues, not {longest:,}")
+    needed = family.footprint + _PLACING_BYTES * family.sequences.residues
+    require_memory(memory, needed, f"an alignment of {len(family):,} sequences")
+
+
 def align(
     master: Master, family: Family, method: str, guide: Tree | None, progress: Progress
-) -> tuple[Layout, str]:
-    """Also says which method it was. Identical sequences are aligned once."""
+) -> Layout:
+    """By the method that `settle` has given. Identical sequences are aligned once."""
     kept, rows = _distinct(family.sequences, 0)
     sequences, guide = family.sequences.take(kept), guide and guide.restricted(kept.tolist())
-    lengths = sequences.lengths()
-    asked, method = method, choose_method(lengths) if method == "auto" else method
-    _check_size(master.memory, family, lengths, method, asked)
     scoring, model, nucleic = choose_scoring(family), _model(family), family.alphabet == "dna"
     if method == "accurate":
         layout = align_accurately(master, sequences, model, guide, progress)
@@ -43,16 +56,11 @@ def align(
         layout = align_fast(master, sequences, scoring, model, guide, progress)
     else:
         layout = align_as_clustalw(master, sequences, scoring, nucleic, guide, progress)
-    return layout.take(rows), method
+    return layout.take(rows)
 
 
 def add(master: Master, family: Family, core: Layout, progress: Progress) -> Layout:
     """The family starts with the rows of `core`."""
-    longest = int(family.sequences.lengths().max())
-    if longest > pair_hmm.LONGEST:
-        raise LsdbsError(f"--add takes up to {pair_hmm.LONGEST:,} residues, not {longest:,}")
-    needed = family.footprint + _PLACING_BYTES * family.sequences.residues
-    require_memory(master.memory, needed, f"an alignment of {len(family):,} sequences")
     kept, rows = _distinct(family.sequences, len(core))
     sequences = family.sequences.take(kept)
     layout = add_to(master, core, sequences, choose_scoring(family), _model(family), progress)

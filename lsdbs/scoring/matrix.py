@@ -1,6 +1,5 @@
 """Substitution matrices: the built-in ones, and files in NCBI's text form."""
 
-import os
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alphabet import BASES, CODES, LETTERS
-from lsdbs.formats.files import PathLike, read_text, short_name
+from lsdbs.formats.files import Pasted, PathLike, describe, read_text, short_name
 from lsdbs.scoring.background import STANDARD_CODES
 
 BUILT_IN = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250")
@@ -48,7 +47,7 @@ def load_matrix(source: PathLike, alphabet: str = "protein") -> Matrix:
     """`source` is a built-in matrix's name, in any case, or else a file."""
     if is_built_in(source):
         return _built_in(str(source).upper())
-    if not Path(source).exists():
+    if not isinstance(source, Pasted) and not Path(source).exists():
         raise LsdbsError(f"{source}: no such matrix file; built in are {', '.join(BUILT_IN)}")
     return _read_matrix(source, alphabet)
 
@@ -85,7 +84,7 @@ def _read_rows(path: PathLike) -> dict[str, dict[str, int]]:
     columns: list[str] = []
     rows: dict[str, dict[str, int]] = {}
     for number, line in enumerate(next(read_text(path), "").upper().split("\n"), 1):
-        where = f"{os.fspath(path)}: line {number}"
+        where = f"{describe(path)}: line {number}"
         fields = _FIELD.findall(line.partition("#")[0].replace("\N{MINUS SIGN}", "-"))
         if not columns:
             columns = _column_letters(fields)

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from lsdbs.database.selection import Integers, Selection
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats import headers
 from lsdbs.formats.files import PathLike, short_name
-from lsdbs.formats.taxonomy import Taxonomy
+from lsdbs.formats.taxonomy import Taxonomy, find_nodes
 from lsdbs.formats.wording import some
 from lsdbs.search.id_list import WORD, listed_ordinals
 
@@ -41,9 +40,7 @@ class Filters:
             raise UsageError(f"--taxids and --exclude-taxids both name {some(both)}")
         if taxonomy is not None and not wanted + unwanted:
             raise UsageError("--taxonomy needs --taxids or --exclude-taxids")
-        if taxonomy is not None and Path(taxonomy).is_dir():  # where NCBI's taxdump was unpacked
-            taxonomy = Path(taxonomy, "nodes.dmp")
-        return cls(wanted, unwanted, taxonomy, ids)
+        return cls(wanted, unwanted, taxonomy and find_nodes(taxonomy), ids)
 
     def describe(self) -> str:
         """As options on a command line."""

@@ -4,16 +4,18 @@ import logging
 from collections.abc import Sequence
 from typing import TextIO
 
-from lsdbs.database.family import repeated_names
+from lsdbs.database.family import Family, repeated_names
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.fasta import identifier
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import write_text
+from lsdbs.master.memory import require_memory
 from lsdbs.master.records import Run
 from lsdbs.msa.origin import Origin
 from lsdbs.msa.output import text
 from lsdbs.msa.output.page import write_page
 from lsdbs.msa.rows import Rows
+from lsdbs.trees.clustering import joining_bytes
 from lsdbs.trees.newick import to_newick
 
 log = logging.getLogger("lsdbs")
@@ -30,10 +32,10 @@ _WRITERS = {
     "phylip": text.write_phylip,
     "a3m": text.write_a3m,
     "html": write_page,
+    "json": text.write_json,
     "newick": write_tree,
 }
 FORMATS = (*_WRITERS, "hdf5")
-WITH_TREE = ("html", "newick")
 
 _MARKUP = {"stockholm": ("#", "//"), "clustal": ("CLUSTAL",)}  # what a row cannot start with
 
@@ -53,6 +55,15 @@ def check_names(outfmt: str, titles: Sequence[str]) -> None:
             )
     if outfmt in ("clustal", "phylip") and names != list(titles):
         log.info("--outfmt %s holds each header's first word, and not its description", outfmt)
+
+
+def check_room(outfmt: str, family: Family, memory: int) -> None:
+    if outfmt in ("html", "newick"):
+        needed, what = (
+            family.footprint + joining_bytes(len(family)),
+            f"the tree of {len(family):,} sequences",
+        )
+        require_memory(memory, needed, what, "ask for no tree, and no HTML")
 
 
 def write_alignment(path: PathLike, outfmt: str, rows: Rows, origin: Origin, run: Run) -> None:

@@ -9,12 +9,13 @@ from lsdbs.formats.wording import counted_sequences
 from lsdbs.msa.rows import Rows
 from lsdbs.trees.drawing import draw
 
+TEMPLATE = Path(__file__).with_name("page.html")
+
 _WIDEST_NAME = 32  # characters; the rest of a longer one shows on hovering
 
 
 def write_page(file: TextIO, rows: Rows) -> None:
-    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    head, tail = map(Template, template.split("$rows\n"))
+    head, tail = map(Template, TEMPLATE.read_text(encoding="utf-8").split("$rows\n"))
     names, width = rows.names, rows.layout.width
     steps = (f"V{1 - share:.2f}h1" for share in rows.conservation().tolist())
     file.write(

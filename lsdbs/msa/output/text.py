@@ -1,5 +1,6 @@
 """An alignment's text formats."""
 
+import json
 from typing import TextIO
 
 import numpy as np
@@ -18,6 +19,13 @@ def write_fasta(file: TextIO, rows: Rows) -> None:
     for title, row in zip(rows.titles, rows, strict=True):
         lines = [row[first : first + _LINE] for first in range(0, len(row), _LINE)]
         file.write("\n".join([f">{title}", *lines, ""]))
+
+
+def write_json(file: TextIO, rows: Rows) -> None:
+    file.write(f'{{"alphabet": "{rows.alphabet}", "columns": {rows.layout.width}, "sequences": [')
+    for number, (title, row) in enumerate(zip(rows.titles, rows, strict=True)):
+        file.write("," * bool(number) + "\n" + json.dumps({"title": title, "row": row}))
+    file.write("]}\n")
 
 
 def write_clustal(file: TextIO, rows: Rows) -> None:

@@ -1,8 +1,9 @@
 """From `-o` and `--outfmt` to an output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TextIO
 
 from lsdbs.errors import UsageError
 from lsdbs.formats.choice import choose_format
@@ -11,12 +12,14 @@ from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import write_text
 from lsdbs.search.output.a3m import A3m
 from lsdbs.search.output.columns import choose_columns
+from lsdbs.search.output.page import Json, Page
 from lsdbs.search.output.pairwise import Pairwise
 from lsdbs.search.output.tabular import BareTable, CommentedTable, HeadedTable
 from lsdbs.search.report import Output
 
 _TABLES = {"6": BareTable, "7": CommentedTable, "table": HeadedTable}
-_FORMATS = ("6", "7", "0", "table", "a3m", "hdf5")
+_DOCUMENTS: dict[str, Callable[[TextIO], Output]] = {"0": Pairwise, "html": Page, "json": Json}
+_FORMATS = ("6", "7", "0", "table", "a3m", "html", "json", "hdf5")
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Destination:
         else:
             with write_text(self.path) as text:
                 table = _TABLES.get(self.format)
-                yield table(text, self.columns) if table else Pairwise(text)
+                yield table(text, self.columns) if table else _DOCUMENTS[self.format](text)
 
 
 def choose_destination(path: PathLike, outfmt: str | int | None, mode: str) -> Destination:

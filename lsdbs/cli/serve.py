@@ -1,0 +1,37 @@
+from typing import Any
+
+import click
+
+from lsdbs.cli.common import everywhere, tell, token_option
+from lsdbs.commands.serve import serve
+from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT
+
+
+@click.command("serve")
+@click.argument("databases", nargs=-1, required=True, metavar="DATABASE...")
+@click.option(
+    "--host", default=HOST, metavar="ADDRESS", help=f"Any but loopback needs a token. [{HOST}]"
+)
+@click.option("--port", default=PORT, metavar="N", help=f"0 for any that is free. [{PORT}]")
+@token_option
+@click.option(
+    "--jobs", default=JOBS, metavar="FOLDER", help=f"Keeps the jobs and their results. [{JOBS}]"
+)
+@click.option("--keep-days", default=KEEP_DAYS, metavar="X", help="How long results are kept. [7]")
+@click.option(
+    "--max-queue", default=MAX_QUEUE, metavar="N", help=f"Jobs that may wait. [{MAX_QUEUE}]"
+)
+@click.option(
+    "--max-request", default=MAX_REQUEST, metavar="SIZE", help=f"Of a request. [{MAX_REQUEST}]"
+)
+@click.option(
+    "--taxonomy", metavar="FILE", help="NCBI's nodes.dmp, to give taxa their descendants."
+)
+@everywhere
+def command(quiet: bool, **options: Any) -> None:
+    """Serve searches and alignments, with an API and a web page.
+
+    The ranks keep the databases in memory until SIGTERM or Ctrl-C. Jobs outlive a restart.
+    """
+    serve(**options)
+    tell("stopped", quiet)

@@ -1,0 +1,136 @@
+"""The routes."""
+
+import asyncio
+import json
+from http import HTTPStatus
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+
+from lsdbs.database.reader import Database
+from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.alphabet import decode
+from lsdbs.service.desk import Desk, QueueFull
+from lsdbs.service.downloads import download
+from lsdbs.service.pages import add_pages
+from lsdbs.service.requests import Health, MsaRequest, Refusal, SearchRequest, Served, Status
+from lsdbs.version import VERSION
+
+_RETRY_SECONDS = 5
+_LONGEST_WAIT = 60
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    413: {"model": Refusal, "description": "The request is too large."},
+    422: {"model": Refusal, "description": "A bad sequence or option, with the command's message."},
+    429: {
+        "model": Refusal,
+        "description": "The queue is full. Retry-After says when to try again.",
+    },
+}
+
+
+class _Json(JSONResponse):
+    """In ASCII, which can hold the escapes of bytes that are not UTF-8."""
+
+    def __init__(self, content: Any, status_code: int = 200, **others: Any) -> None:
+        super().__init__(content, status_code, **others)
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, default=dict).encode()
+
+
+def create_app(desk: Desk) -> FastAPI:
+    app = FastAPI(title="lsdbs", version=VERSION, docs_url=None, redoc_url=None)
+    api = APIRouter(prefix="/api", dependencies=[Security(HTTPBearer(auto_error=False))])
+    served = [_describe(*each) for each in desk.workshop.databases.items()]
+
+    def find(job: str) -> Status:
+        if status := desk.status(job):
+            return status
+        raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such job, or it has expired")
+
+    @api.post("/search", status_code=202, response_model=Status, responses=_REFUSALS)
+    def search(request: SearchRequest) -> _Json:
+        """Queues a search, and answers with the job."""
+        return _Json(desk.submit(request), 202)
+
+    @api.post("/msa", status_code=202, response_model=Status, responses=_REFUSALS)
+    def msa(request: MsaRequest) -> _Json:
+        """Queues a multiple alignment, and answers with the job."""
+        return _Json(desk.submit(request), 202)
+
+    @api.get("/jobs/{id}", response_model=Status)
+    async def job(id: str, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT)] = 0) -> _Json:
+        """A job's state and progress. With `wait`, the answer waits so many seconds for its end."""
+        if ticket := desk.ticket(id):
+            if wait and not ticket.ended.done():
+                await asyncio.wait([asyncio.wrap_future(ticket.ended)], timeout=wait)
+            return _Json(ticket.status)
+        return _Json(await asyncio.to_thread(find, id))
+
+    @api.delete("/jobs/{id}", response_model=Status)
+    def cancel(id: str) -> _Json:
+        """Cancels a job that has not ended."""
+        desk.cancel(id)
+        return _Json(find(id))
+
+    @api.get("/jobs/{id}/result", response_class=FileResponse)
+    def result(id: str, outfmt: str | None = None) -> FileResponse:
+        """The results in any format of the job's command, such as `json`. 409 unless it is done."""
+        if (status := find(id)).state != "done":
+            raise HTTPException(HTTPStatus.CONFLICT, f"the job's state is {status.state}")
+        return download(desk, status, outfmt)
+
+    @api.get("/health")
+    async def health() -> Health:
+        """The version, the ranks, and how many jobs there are."""
+        queued, running = map(desk.count, ("queued", "running"))
+        return Health(
+            version=VERSION, ranks=desk.workshop.host.ranks, queued=queued, running=running
+        )
+
+    @api.get("/databases", response_model=list[Served])
+    async def databases() -> _Json:
+        """Those that can be searched. The first is the default."""
+        return _Json(served)
+
+    app.include_router(api)
+    add_pages(app)
+    for kind in (LsdbsError, QueueFull, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> _Json:
+    if isinstance(error, QueueFull):
+        return _Json(
+            {"detail": "the queue is full"}, 429, headers={"Retry-After": str(_RETRY_SECONDS)}
+        )
+    if isinstance(error, RequestValidationError):
+        return _Json({"detail": _explain(error.errors()[0]), "usage": True}, 422)
+    return _Json({"detail": str(error), "usage": isinstance(error, UsageError)}, 422)
+
+
+def _explain(fault: Any) -> str:
+    field = fault["loc"][1] if fault["loc"][1:] else None
+    if not isinstance(field, str):
+        return "the body must be a JSON object, with Content-Type: application/json"
+    if fault["type"] == "extra_forbidden":
+        return f"there is no option {field[:40]!r} here"
+    return f"{field}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def _describe(name: str, database: Database) -> Served:
+    """The example is in the middle of the subjects, and so of an ordinary length."""
+    manifest, middle = database.manifest, len(database.subjects) // 2
+    (header,) = database.headers(database.ordinals[np.array([middle])])
+    return Served.model_construct(
+        name=name,
+        sequences=manifest.sequences,
+        residues=manifest.residues,
+        checksum=manifest.checksum,
+        example=f">{header}\n{decode(database.subjects[middle][:5000])}\n",
+    )

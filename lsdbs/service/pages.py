@@ -1,0 +1,82 @@
+"""The page, and the API's docs. Neither loads anything from elsewhere."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.responses import HTMLResponse
+
+from lsdbs.msa.output.page import TEMPLATE
+from lsdbs.search.output.page import VIEW
+
+_PAGE = Path(__file__).with_name("page")
+_FILES = {
+    "/": _PAGE / "index.html",
+    "/app.js": _PAGE / "app.js",
+    "/app.css": _PAGE / "app.css",
+    "/hits.js": VIEW / "hits.js",
+    "/hits.css": VIEW / "hits.css",
+}
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+
+
+def add_pages(app: FastAPI) -> None:
+    headers = {"Content-Security-Policy": _policy()}
+
+    def serving(path: Path) -> Callable[[], Response]:
+        content = path.read_bytes()
+        return lambda: Response(content, headers=headers, media_type=_TYPES[path.suffix])
+
+    for route, path in _FILES.items():
+        app.get(route, include_in_schema=False)(serving(path))
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> HTMLResponse:
+        return HTMLResponse("\n".join(_docs(app.openapi())), headers=headers)
+
+
+def _policy() -> str:
+    """An alignment is shown in a frame, which inherits this. So its one script is let through."""
+    (script,) = re.findall("<script>(.*)</script>", TEMPLATE.read_text(encoding="utf-8"), re.DOTALL)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return (
+        f"default-src 'self'; script-src 'self' 'sha256-{digest}';"
+        " style-src 'self' 'unsafe-inline'; img-src data:;"
+        " base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )
+
+
+def _docs(schema: dict[str, Any]) -> Iterator[str]:
+    """FastAPI's own viewers come from another site."""
+    yield '<!doctype html><html lang="en"><meta charset="utf-8"><title>lsdbs API</title>'
+    yield '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
+    yield '<link rel="stylesheet" href="hits.css"><main><h1>lsdbs API</h1>'
+    yield '<p>From its <a href="openapi.json">OpenAPI description</a>.'
+    for route, methods in schema["paths"].items():
+        for method, operation in methods.items():
+            given = [
+                each["name"] for each in operation.get("parameters", []) if each["in"] == "query"
+            ]
+            yield f"<h2>{method.upper()} {route}{''.join(f'?{name}=' for name in given)}</h2>"
+            yield f"<p>{escape(operation['description'])}"
+            parts = {"Takes": operation.get("requestBody", {}), **operation["responses"]}
+            for label, part in parts.items():
+                for name in re.findall(r"schemas/(\w+)", str(part)):
+                    if "Validation" not in name:
+                        remark = escape(part.get("description", ""))
+                        yield f'<br>{label}: <a href="#{name}">{name}</a>. {remark}'
+    for name, model in schema["components"]["schemas"].items():
+        if "Validation" not in name:
+            yield f'<h2 id="{name}">{name}</h2><p>{escape(model.get("description", ""))}<table>'
+            for field, facts in model["properties"].items():
+                kinds = (each.get("type", "") for each in facts.get("anyOf", [facts]))
+                kind = " or ".join(facts.get("enum") or kinds)
+                default = f" Default: {facts['default']}" if "default" in facts else ""
+                cells = field, kind, facts.get("description", "") + default
+                yield "<tr>" + "".join(f'<td class="text">{escape(cell)}' for cell in cells)
+            yield "</table>"

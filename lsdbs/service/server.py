@@ -1,0 +1,95 @@
+"""Runs the service on rank 0: HTTP on a thread of its own, and the ranks on the main one."""
+
+import logging
+import socket
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from lsdbs.database.build import open_database
+from lsdbs.database.reader import Database
+from lsdbs.errors import LsdbsError, Stopped, UsageError
+from lsdbs.formats.files import PathLike
+from lsdbs.formats.wording import counted
+from lsdbs.master.host import Host
+from lsdbs.master.master import Master
+from lsdbs.service.api import create_app
+from lsdbs.service.desk import Desk
+from lsdbs.service.guard import Guard, is_loopback
+from lsdbs.service.settings import Settings
+from lsdbs.service.store import Store
+from lsdbs.service.work import Workshop
+
+log = logging.getLogger("lsdbs")
+
+_SWITCH_SECONDS = 1e-3  # a request passes through several threads, and each waits this for its turn
+_CLOSING_SECONDS = 2
+
+
+def run_service(master: Master, databases: Mapping[str, PathLike], settings: Settings) -> None:
+    """Until a signal."""
+    if settings.token is None and not is_loopback(settings.host):
+        raise UsageError(
+            f"--host {settings.host} is open to others, so it needs a token: set LSDBS_TOKEN"
+        )
+    with suppress(Stopped, KeyboardInterrupt), _bound(settings.host, settings.port) as listener:
+        store = Store(settings.jobs)
+        host = Host(master, {name: partial(_open_warm, path) for name, path in databases.items()})
+        workshop = Workshop(host, settings.taxonomy)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        with (
+            closing(Desk(workshop, store, settings.max_queue, settings.keep_days * 86400)) as desk,
+            _answering(Guard(create_app(desk), settings.token, settings.max_request), listener),
+        ):
+            name = f"[{settings.host}]" if ":" in settings.host else settings.host
+            url, ranks = f"http://{name}:{listener.getsockname()[1]}", counted(master.ranks, "rank")
+            log.info("serving %s with %s at %s", ", ".join(databases), ranks, url)
+            host.serve()
+
+
+def _open_warm(path: PathLike, memory: int) -> Database:
+    """Verifying it reads every page, so that no search has to."""
+    database = open_database(path, memory)
+    database.verify()
+    return database
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(
+            family, socket.SOCK_STREAM, socket.IPPROTO_TCP
+        )  # asyncio then skips Nagle's delay
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+        listener.listen()
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", error)
+        raise LsdbsError(f"cannot listen on {host}, port {port}: {why}") from None
+    return listener
+
+
+@contextmanager
+def _answering(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
+    """The log has no line for each request, since a job's id is all that guards its results."""
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_level="error",
+        proxy_headers=False,
+        timeout_graceful_shutdown=_CLOSING_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()

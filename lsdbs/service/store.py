@@ -1,0 +1,102 @@
+"""The folder that keeps the jobs: a table in SQLite, and an HDF5 file for each one's results."""
+
+import json
+import shutil
+import sqlite3
+import threading
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import PathLike, writing
+
+_VERSION = 1
+_SCHEMA = f"""
+    CREATE TABLE jobs (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        outfmt TEXT,
+        request TEXT,  -- as JSON, until it has ended
+        ended REAL,    -- in seconds since 1970
+        status TEXT    -- as JSON, once it has ended
+    );
+    CREATE INDEX by_end ON jobs (ended);
+    PRAGMA user_version = {_VERSION};
+"""
+
+
+class Stored(NamedTuple):
+    kind: str
+    outfmt: str | None
+    request: Any
+    status: Any
+
+
+class Store:
+    def __init__(self, folder: PathLike) -> None:
+        """The lock is held until the end, which lets the log work on a network's file system."""
+        self._folder, self._lock = Path(folder), threading.Lock()
+        self.scratch = self._folder / ".scratch"
+        with writing(folder):
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            self._connection = sqlite3.connect(
+                self._folder / "jobs.sqlite",
+                timeout=0,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+            for setting in ("locking_mode = EXCLUSIVE", "journal_mode = WAL", "synchronous = FULL"):
+                self._execute(f"PRAGMA {setting}")
+            self._execute("BEGIN EXCLUSIVE")
+            ((version,),) = self._execute("PRAGMA user_version")
+            self._connection.executescript(f"BEGIN; {'' if version else _SCHEMA} COMMIT")
+        except sqlite3.Error as error:
+            busy = "another service uses it; give --jobs" if "locked" in str(error) else error
+            raise LsdbsError(f"{folder}: {busy}") from None
+        if version > _VERSION:
+            raise LsdbsError(f"{folder}: needs a newer lsdbs, for format {version}")
+        with writing(folder):
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch.mkdir()
+            for left in (*self._folder.glob(".*.h5.*.part"), *self._folder.glob(".*.h5.*.lock")):
+                left.unlink()
+
+    def path(self, job: str) -> Path:
+        return self._folder / f"{job}.h5"
+
+    def add(self, job: str, kind: str, outfmt: str | None, request: object) -> None:
+        row = job, kind, outfmt, json.dumps(request)
+        self._execute("INSERT INTO jobs VALUES (?, ?, ?, ?, NULL, NULL)", *row)
+
+    def end(self, job: str, status: object) -> None:
+        row = time.time(), json.dumps(status), job
+        self._execute("UPDATE jobs SET request = NULL, ended = ?, status = ? WHERE id = ?", *row)
+
+    def get(self, job: str) -> Stored | None:
+        for kind, outfmt, *texts in self._execute(
+            "SELECT kind, outfmt, request, status FROM jobs WHERE id = ?", job
+        ):
+            return Stored(kind, outfmt, *(text and json.loads(text) for text in texts))
+        return None
+
+    def unfinished(self) -> list[str]:
+        """Oldest first."""
+        return [
+            job
+            for (job,) in self._execute("SELECT id FROM jobs WHERE ended IS NULL ORDER BY rowid")
+        ]
+
+    def expire(self, seconds: float) -> None:
+        for (job,) in self._execute("SELECT id FROM jobs WHERE ended < ?", time.time() - seconds):
+            self.path(job).unlink(missing_ok=True)
+            self._execute("DELETE FROM jobs WHERE id = ?", job)
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(statement, values).fetchall()

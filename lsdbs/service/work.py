@@ -1,0 +1,152 @@
+"""From a request to work that has been checked, and from that to its results."""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import xxhash
+
+from lsdbs.database.reader import Database
+from lsdbs.errors import UsageError
+from lsdbs.formats.alphabet import decode
+from lsdbs.formats.choice import choose_format
+from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.wording import either, some
+from lsdbs.master.host import Host
+from lsdbs.master.master import Master
+from lsdbs.master.progress import Progress
+from lsdbs.msa.output.choice import FORMATS, check_names, check_room
+from lsdbs.msa.results import Alignment
+from lsdbs.msa.task import Task
+from lsdbs.scoring.matrix import BUILT_IN, is_built_in
+from lsdbs.scoring.scheme import load_scoring
+from lsdbs.search.analysis import Search
+from lsdbs.search.filters import Filters
+from lsdbs.search.options import Options
+from lsdbs.search.output.choice import choose_destination
+from lsdbs.search.queries import Queries, Query
+from lsdbs.search.results import SearchResults
+from lsdbs.search.sources import Sources
+from lsdbs.service.requests import MsaRequest, SearchRequest
+from lsdbs.service.sharing import shared_output
+
+Results = SearchResults | Alignment
+
+# What a cell of each method costs, in those of a search, and a hit.
+_CELL_COSTS = {"accurate": 60, "clustalw": 10}
+_FAST_PARTNERS = 5000  # the other methods cost as if each sequence met so many
+_HIT_COST = 2e7
+
+
+class Size(NamedTuple):
+    cost: float  # in cells
+    company: object  # searches for which this is equal can share a pass
+    residues: int
+
+
+@dataclass(frozen=True)
+class SearchWork:
+    queries: list[Query]
+    database: str
+    filters: Filters
+    options: Options
+    sieve: bool
+    size: Size
+
+
+@dataclass(frozen=True)
+class MsaWork:
+    task: Task
+    size: Size
+
+
+Work = SearchWork | MsaWork
+
+
+@dataclass(frozen=True)
+class Workshop:
+    host: Host
+    taxonomy: PathLike | None
+
+    @property
+    def databases(self) -> dict[str, Database]:
+        return cast(dict[str, Database], self.host.shelf)
+
+    def check(self, request: SearchRequest | MsaRequest) -> Work:
+        """Raises what the command would, as far as that takes no work."""
+        return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
+
+    def _search(self, request: SearchRequest) -> SearchWork:
+        name = request.database or next(iter(self.databases))
+        if name not in self.databases:
+            raise UsageError(f"there is no database {name!r} here, but {some([*self.databases])}")
+        fasta, manifest = request.pasted("fasta", request.fasta), self.databases[name].manifest
+        sources = Sources.find(fasta, request.query_format)
+        ids = None if request.ids is None else request.pasted("ids", "\n".join(request.ids))
+        has_taxa = request.taxids is not None or request.exclude_taxids is not None
+        taxonomy = self.taxonomy if has_taxa else None
+        filters = Filters.parse(request.taxids, request.exclude_taxids, taxonomy, ids)
+        scoring = load_scoring(_matrix(request), request.gap_open, request.gap_extend)
+        settings = {field.name: getattr(request, field.name) for field in fields(Options)[1:]}
+        options = Options.choose(scoring, sources.have_matrices, **settings)
+        if request.outfmt is not None:
+            choose_destination("results", request.outfmt, options.mode)
+        queries = list(sources.read(scoring))
+        scoring.check_letters(set(decode(b"".join(q.codes for q in queries))), describe(fasta))
+        scoring.check_letters(set(manifest.letters), name)
+
+        residues = sum(len(query.codes) for query in queries)
+        hits = len(queries) * min(options.top or manifest.sequences, manifest.sequences)
+        cost = residues * manifest.residues * options.iterations + hits * _HIT_COST
+        company = pickle.dumps(
+            [name, filters, options.identity(), scoring.matrix.name, request.sieve]
+        )
+        size = Size(
+            cost, object() if sources.have_matrices else xxhash.xxh3_128_digest(company), residues
+        )
+        return SearchWork(queries, name, filters, options, request.sieve, size)
+
+    def _msa(self, request: MsaRequest) -> MsaWork:
+        add, guide_tree = (
+            None if text is None else request.pasted(field, text)
+            for field, text in (("add", request.add), ("guide_tree", request.guide_tree))
+        )
+        fasta, memory = request.pasted("fasta", request.fasta), self.host.memory
+        task = Task.read(memory, fasta, request.method, add, guide_tree, request.alphabet)
+        if request.outfmt is not None:
+            chosen = choose_format("results", str(request.outfmt), FORMATS)
+            check_names(chosen, task.family.titles)
+            check_room(chosen, task.family, memory)
+        residues, count = task.family.sequences.residues, len(task.family)
+        partners = (
+            _CELL_COSTS[task.method] * count / 2 if task.method in _CELL_COSTS else _FAST_PARTNERS
+        )
+        return MsaWork(task, Size(residues**2 / count * partners, object(), residues))
+
+
+def run(
+    master: Master, works: Sequence[Work], paths: Sequence[Path], progress: Progress
+) -> list[Results]:
+    """An alignment, or searches that share a pass. Those with many hits are left at their path."""
+    first = works[0]
+    if isinstance(first, MsaWork):
+        return [Alignment(*first.task.run(master, progress), master.report())]
+    lists = [work.queries for work in works if isinstance(work, SearchWork)]
+    queries = Queries(chain(*lists), master.scratch)
+    analysis = Search(master, queries, first.database, first.filters, first.options, first.sieve)
+    with shared_output(list(map(len, lists)), paths) as output:
+        output.begin(analysis.origin)
+        analysis.run(output, None, None, progress)
+        output.end(master.report())
+    return list(output.results())
+
+
+def _matrix(request: SearchRequest) -> PathLike:
+    if is_built_in(request.matrix):
+        return request.matrix
+    if "\n" not in request.matrix.strip():
+        raise UsageError(f"--matrix must be {either(BUILT_IN)}, or the text of a matrix")
+    return request.pasted("matrix", request.matrix)

@@ -1,0 +1,86 @@
+"""A service in the background, and calls of its API."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from tools import command
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Service:
+    def __init__(self, process, log):
+        self.process, self.log = process, log
+        deadline = time.monotonic() + 90
+        while not (match := re.search(r"at http://.*:(\d+)\n", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.02)
+        self.port = int(match[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def call(self, method, route, body=None, **headers):
+        headers = {"Content-Type": "application/json"} | {
+            k.replace("_", "-"): v for k, v in headers.items()
+        }
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=90)) as connection:
+            connection.request(
+                method, route, json.dumps(body) if isinstance(body, dict) else body, headers
+            )
+            answer = connection.getresponse()
+            return Answer(answer.status, answer.headers, answer.read())
+
+    def submit(self, kind, fasta, **options):
+        text = fasta.read_text() if isinstance(fasta, Path) else fasta
+        answer = self.call("POST", f"/api/{kind}", {"fasta": text, **options})
+        assert answer.status == 202, answer.body
+        return answer.json["id"]
+
+    def status(self, job, wait=0):
+        return self.call("GET", f"/api/jobs/{job}?wait={wait}").json
+
+    def result(self, job, outfmt=""):
+        assert (status := self.status(job, 60))["state"] == "done", status
+        answer = self.call("GET", f"/api/jobs/{job}/result?outfmt={outfmt.replace(' ', '+')}")
+        assert answer.status == 200, answer.body
+        return answer.body
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(30)
+
+
+def kill(process):
+    if process.poll() is None:
+        for each in (*psutil.Process(process.pid).children(recursive=True), process):
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+        process.wait()
+
+
+@contextmanager
+def serving(*words, folder=Path(), ranks=None, env=None):
+    words = command("serve", *words, "--port", 0, "--jobs", folder / "jobs", ranks=ranks)
+    with (log := (folder / "log").absolute()).open("w") as file:
+        process = subprocess.Popen(words, env=os.environ | (env or {}), stdout=file, stderr=file)
+    try:
+        yield Service(process, log)
+        assert "Traceback" not in log.read_text(), log.read_text()
+    finally:
+        kill(process)

@@ -1,0 +1,121 @@
+"""How jobs share the ranks, and outlive the service."""
+
+import shutil
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from serving import kill, serving
+from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, run
+
+import lsdbs
+from lsdbs.service.queue import next_group
+from lsdbs.service.work import Size
+
+SLOW = {"LSDBS_SIMD": "plain"}
+ENDLESS = {"iterations": 100, "top": 0, "evalue": "inf", "inclusion_evalue": 1e9}
+FAULT = """
+from lsdbs.errors import LsdbsError
+from lsdbs.kernels.simd import Cpu
+
+def scanner(cpu, problem, sieve, sound=Cpu.scanner):
+    if problem.scoring.gap_open == 9:
+        raise LsdbsError("a planted fault")
+    return sound(cpu, problem, sieve)
+
+Cpu.scanner = scanner
+"""
+SINGLES = [f">{title}\n{letters}\n" for title, letters in list(read_fasta(PROTEINS).items())[:12]]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def wanted(text, database, **options):
+    Path("q").write_text(text)
+    lsdbs.search("q", database, "wanted", **options)
+    return Path("wanted").read_bytes()
+
+
+def test_which_jobs_start():
+    waiting = {
+        "long": Size(90, "x", 9000),
+        "a": Size(9, "x", 5000),
+        "b": Size(1, "y", 1),
+        "c": Size(2, "x", 4000),
+        "d": Size(2, "x", 99),
+    }
+    assert next_group(waiting, []) == ["long"]
+    assert next_group(waiting, [100]) == ["a", "d"]
+    assert next_group(waiting, [100, 9]) == ["b"]
+    assert next_group(waiting, [3]) == []
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_short_jobs_pass_a_long_one_which_can_be_cancelled(database, ranks):
+    with serving(database, "--threads", 1, ranks=ranks) as service:
+        endless = service.submit("search", PROTEINS, **ENDLESS)
+        long = service.submit("search", "".join(SINGLES * 8), top=3)
+        wait_for(lambda: service.status(endless)["progress"] > 0)
+        with ThreadPoolExecutor(6) as pool:
+            jobs = list(pool.map(lambda text: service.submit("search", text, top=4), SINGLES))
+        aligned = service.submit("msa", FAMILY)
+        for job, text in zip(jobs, SINGLES, strict=True):
+            assert service.result(job, "7") == wanted(text, database, top=4, outfmt=7)
+        assert service.result(aligned).decode() == run("msa", FAMILY).stdout
+        assert service.result(long) == wanted("".join(SINGLES * 8), database, top=3)
+        assert service.status(endless)["state"] == "running"
+        assert service.call("DELETE", f"/api/jobs/{endless}").json["state"] == "cancelled"
+        assert service.result(service.submit("search", PROTEINS.read_text()[:60_000], top=1))
+        assert service.stop() == 0 and "stopped" in service.log.read_text()
+
+
+def test_a_full_queue_a_kill_and_a_restart(database):
+    with serving(database, "--max-queue", 4, "--threads", 1, env=SLOW) as service:
+        done = service.submit("search", QUERIES)
+        service.result(done, "hdf5")
+        blocking = service.submit("search", SINGLES[0] * 100, top=5)  # for many seconds
+        others = [service.submit("search", SINGLES[0] * 100, top=k) for k in range(1, 5)]
+        full = service.call("POST", "/api/search", {"fasta": "MKW"})
+        assert (full.status, full.headers["Retry-After"]) == (429, "5")
+        service.call("DELETE", f"/api/jobs/{others[0]}")
+        kill(service.process)
+    with serving(database) as service:
+        assert service.status(others[0])["state"] == "cancelled"
+        for top, job in enumerate([*others[1:], blocking], 2):
+            assert service.result(job) == 100 * wanted(SINGLES[0], database, top=top)
+        assert service.result(done) == wanted(QUERIES.read_text(), database)
+
+
+def test_the_ranks_recover_from_a_failure_in_their_work(database):
+    Path("sitecustomize.py").write_text(FAULT)
+    with serving(database, ranks=2, env={"PYTHONPATH": str(Path.cwd())}) as service:
+        failing = service.submit("search", QUERIES, gap_open=9, gap_extend=2)
+        others = [service.submit("search", QUERIES, top=top) for top in (1, 2)]
+        assert "a planted fault" in service.status(failing, 60)["error"]
+        for top, job in enumerate(others, 1):
+            assert service.result(job) == wanted(QUERIES.read_text(), database, top=top)
+
+
+def test_results_expire(database):
+    with serving(database, "--keep-days", 1e-6) as service:
+        service.result(job := service.submit("search", QUERIES), "hdf5")
+        wait_for(lambda: service.call("GET", f"/api/jobs/{job}").status == 404)
+        assert not list(Path("jobs").glob("*.h5"))
+
+
+def test_a_folder_of_version_1_opens(database):
+    shutil.copytree(STORED / "jobs-1", "jobs")
+    with closing(sqlite3.connect("jobs/jobs.sqlite")) as table:
+        (done,), (waiting,) = table.execute("SELECT id FROM jobs ORDER BY ended IS NULL")
+    shutil.copy(STORED / "results-1.h5", f"jobs/{done}.h5")
+    with serving(database, "--keep-days", "inf") as service:
+        assert service.result(done).decode() == run("export", STORED / "results-1.h5").stdout
+        assert service.result(waiting).startswith(b">a\nMKWCH")
