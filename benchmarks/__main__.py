@@ -13,6 +13,7 @@ from benchmarks import (
     projection,
     reads,
     scaling,
+    service,
     sieve,
     significance,
     snps,
@@ -33,6 +34,7 @@ SUITES = {
     "straggler": endurance.straggler,
     "large": endurance.large,
     "projection": projection.project,
+    "service": service.measure,
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
 SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery, "epistasis": snps.compare}

@@ -10,14 +10,14 @@ from lsdbs.master.launch import is_leader
 
 
 @click.command("info")
-@click.argument("file", required=False)
+@click.argument("path", required=False, metavar="[FILE]")
 @everywhere
-def command(file: str | None, **unused: object) -> None:
+def command(path: str | None, **unused: object) -> None:
     """Describe a database, results or this machine.
 
     A database is also verified.
     """
-    facts = info(file)
+    facts = info(path)
     if is_leader():
         with write_text(STANDARD) as out:
             out.writelines(line + "\n" for line in _lines(facts))

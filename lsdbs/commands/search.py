@@ -21,7 +21,7 @@ from lsdbs.search.output.choice import choose_destination
 from lsdbs.search.plot import plotting
 from lsdbs.search.queries import Queries
 from lsdbs.search.report import Output
-from lsdbs.search.results import InMemory, SearchResults
+from lsdbs.search.results import KeptReports, SearchResults
 from lsdbs.search.sources import Sources
 
 
@@ -93,7 +93,7 @@ def search(
         options = Options.choose(scoring, sources.have_matrices, **settings)
         destination = None if output is None else choose_destination(output, outfmt, options.mode)
 
-        kept = InMemory()
+        kept = KeptReports()
         with (
             master.producing(destination.anchor if destination else None, checkpoint_every),
             ExitStack() as outputs,
@@ -123,7 +123,7 @@ def search(
             run = master.report()
             sink.end(run)
         if destination is None:
-            return SearchResults(analysis.origin, totals, run, kept.reports)
+            return SearchResults(analysis.origin, totals, run, kept)
         stored = Sealed.of(destination.path) if destination.format == "hdf5" else None
         return SearchResults(analysis.origin, totals, run, stored)
 

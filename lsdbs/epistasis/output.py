@@ -14,7 +14,7 @@ from lsdbs.master.records import Run
 PAGE_ROWS = 1 << 16
 
 
-def choose(path: PathLike, outfmt: str | None) -> str:
+def choose(path: PathLike, outfmt: str | int | None) -> str:
     return choose_format(path, outfmt, ("table", "hdf5"))
 
 

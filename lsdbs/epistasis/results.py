@@ -9,6 +9,7 @@ from lsdbs.epistasis.output import choose, open_output
 from lsdbs.epistasis.report import COLUMNS, Origin, Totals, values
 from lsdbs.epistasis.study import SAMPLE_REASONS, SNP_REASONS, describe_dropped
 from lsdbs.formats.files import PathLike
+from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
 from lsdbs.formats.wording import counted
 from lsdbs.kernels.snp_pairs import FINDING, Records
@@ -16,7 +17,7 @@ from lsdbs.master.records import Run
 from lsdbs.master.results import TableResults, Values
 
 
-class Interactions(TableResults[Records]):
+class Interactions(TableResults[Records, str]):
     """The pairs that pass, in their SNPs' order. `len` counts them, and `str` sums the run up.
 
     These come from `epistasis` and `read_results`. A run that wrote text has not kept its pairs.
@@ -51,8 +52,8 @@ class Interactions(TableResults[Records]):
         snps += f", {describe_dropped(origin.dropped, 'SNP', SNP_REASONS)}"
         return f"{tests}; Bonferroni threshold {totals.bonferroni:.3g}{skipped}; {samples}; {snps}"
 
-    def _empty(self) -> Records:
-        return np.empty(0, FINDING)
+    def _empty(self) -> list[Records]:
+        return [np.empty(0, FINDING)]
 
     def _values(self, part: Records, column: str) -> Values:
         return values(self._origin, part, column)
@@ -62,11 +63,11 @@ class Interactions(TableResults[Records]):
 
         return read_findings(path)
 
-    def _choose(self, output: PathLike, outfmt: str | None) -> str:
+    def _choose(self, output: PathLike, outfmt: str | int | None) -> str:
         return choose(output, outfmt)
 
-    def _write(self, output: PathLike, outfmt: str, parts: Iterable[Records]) -> None:
-        with open_output(output, outfmt, self._origin) as sink:
+    def _write(self, output: PathLike, chosen: str, parts: Iterable[Records]) -> None:
+        with claim(output), open_output(output, chosen, self._origin) as sink:
             for part in parts:
                 sink.write(part)
             sink.end(self._totals, self._run)

@@ -36,12 +36,12 @@ def implied_format(path: PathLike) -> str | None:
     return next((name for name, endings in _ENDINGS.items() if ending(path) in endings), None)
 
 
-def choose_format(path: PathLike, outfmt: str | None, formats: Sequence[str]) -> str:
+def choose_format(path: PathLike, outfmt: str | int | None, formats: Sequence[str]) -> str:
     """One of the formats that a command can write, of which the first is its default."""
     implied = implied_format(path)
     if implied and implied not in formats:
         raise UsageError(f"{path}: these results cannot be written as {ending(path)} files")
-    name = (implied or formats[0]) if outfmt is None else outfmt.strip().lower()
+    name = (implied or formats[0]) if outfmt is None else str(outfmt).strip().lower()
     if name not in formats:
         raise UsageError(f"--outfmt must be {either(formats)}, not {name!r}")
     if implied and name != implied:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.frames import data_frame
-from lsdbs.formats.outputs import claim, refuse_overwriting
+from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.seal import Sealed
 from lsdbs.master.launch import is_leader
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas
 
 Part = TypeVar("Part")
+Chosen = TypeVar("Chosen")  # what an output and its format come to
 Values = NDArray[Any] | list[str]
 
 
@@ -33,7 +34,7 @@ class Kept(list[Part]):
         pass
 
 
-class TableResults(ABC, Generic[Part]):
+class TableResults(ABC, Generic[Part, Chosen]):
     """`len` counts the rows, and `str` sums the run up."""
 
     _COLUMNS: ClassVar[Sequence[str]]
@@ -43,29 +44,40 @@ class TableResults(ABC, Generic[Part]):
 
     def __getitem__(self, column: str) -> Values:
         """One of the columns: an array of numbers, or a list of strings."""
-        named = {name.lower(): name for name in self._COLUMNS}
-        if (name := named.get(str(column).lower())) is None:
-            raise UsageError(f"there is no column {column!r}, but {' '.join(self._COLUMNS)}")
-        parts = [self._values(part, name) for part in chain([self._empty()], self._parts())]
-        return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+        (values,) = self._columns([self._name(column)]).values()
+        return values
 
     def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
         """With the columns that are named, or all. It needs pandas."""
         names = columns.split() if isinstance(columns, str) else columns
-        return data_frame(
-            {name: self[name] for name in (self._COLUMNS if names is None else names)}
-        )
+        return data_frame(self._columns(self._COLUMNS if names is None else self._names(names)))
 
-    def write(self, output: PathLike = STANDARD, outfmt: str | None = None) -> None:
+    def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
         """Writes what the command would have. Of several ranks, only the first does."""
         chosen, parts = self._choose(output, outfmt), self._parts()
         refuse_overwriting(output, [self._source.path] if isinstance(self._source, Sealed) else [])
         if is_leader():
-            with claim(output):
-                self._write(output, chosen, parts)
+            self._write(output, chosen, parts)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"
+
+    def _name(self, column: str) -> str:
+        for name in self._COLUMNS:
+            if name.lower() == str(column).lower():
+                return name
+        raise UsageError(f"there is no column {column!r}, but {' '.join(self._COLUMNS)}")
+
+    def _names(self, columns: Sequence[str]) -> Sequence[str]:
+        return list(map(self._name, columns))
+
+    def _columns(self, names: Sequence[str]) -> dict[str, Values]:
+        parts = chain(self._empty(), self._parts())
+        values = [[self._values(part, name) for name in names] for part in parts]
+        return {
+            name: list(chain(*column)) if isinstance(column[0], list) else np.concatenate(column)
+            for name, column in zip(names, zip(*values, strict=True), strict=True)
+        }
 
     def _parts(self) -> Iterable[Part]:
         if self._source is None:
@@ -75,7 +87,8 @@ class TableResults(ABC, Generic[Part]):
         return self._source
 
     @abstractmethod
-    def _empty(self) -> Part: ...
+    def _empty(self) -> list[Part]:
+        """A part without rows, to give the columns their types, if there may be no other."""
 
     @abstractmethod
     def _values(self, part: Part, column: str) -> Values: ...
@@ -84,7 +97,7 @@ class TableResults(ABC, Generic[Part]):
     def _read(self, path: Path) -> Iterator[Part]: ...
 
     @abstractmethod
-    def _choose(self, output: PathLike, outfmt: str | None) -> str: ...
+    def _choose(self, output: PathLike, outfmt: str | int | None) -> Chosen: ...
 
     @abstractmethod
-    def _write(self, output: PathLike, outfmt: str, parts: Iterable[Part]) -> None: ...
+    def _write(self, output: PathLike, chosen: Chosen, parts: Iterable[Part]) -> None: ...

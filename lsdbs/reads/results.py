@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsdbs.formats.files import PathLike
+from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
 from lsdbs.formats.wording import counted
 from lsdbs.master.records import Run
@@ -12,7 +13,7 @@ from lsdbs.reads.output.choice import choose, open_output
 from lsdbs.reads.report import COLUMNS, Origin, Report, Totals
 
 
-class ReadHits(TableResults[Report]):
+class ReadHits(TableResults[Report, str]):
     """Hits, by read and then by rank. `len` counts them, and `str` sums the run up.
 
     These come from `align` and `read_results`. A run that wrote another format than HDF5 has not
@@ -36,8 +37,8 @@ class ReadHits(TableResults[Report]):
         kind = "" if origin.options.alphabet == "dna" else " of protein"
         return f"{counted(totals.hits, 'hit')} for {reads}{kind} {self._run.summary(cells)}"
 
-    def _empty(self) -> Report:
-        return Report.empty(self._origin)
+    def _empty(self) -> list[Report]:
+        return [Report.empty(self._origin)]
 
     def _values(self, part: Report, column: str) -> Values:
         return part.values(column)
@@ -47,11 +48,11 @@ class ReadHits(TableResults[Report]):
 
         return read_reports(path, self._origin)
 
-    def _choose(self, output: PathLike, outfmt: str | None) -> str:
+    def _choose(self, output: PathLike, outfmt: str | int | None) -> str:
         return choose(output, outfmt)
 
-    def _write(self, output: PathLike, outfmt: str, parts: Iterable[Report]) -> None:
-        with open_output(output, outfmt, self._origin) as sink:
+    def _write(self, output: PathLike, chosen: str, parts: Iterable[Report]) -> None:
+        with claim(output), open_output(output, chosen, self._origin) as sink:
             for part in parts:
                 sink.write(part)
             sink.end(self._run)

@@ -1,83 +1,41 @@
 """The result of a search, as the API gives it."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
-import numpy as np
-
-from lsdbs.errors import UsageError
-from lsdbs.formats.files import STANDARD, PathLike
-from lsdbs.formats.frames import data_frame
-from lsdbs.formats.outputs import claim, refuse_overwriting
+from lsdbs.formats.files import PathLike
+from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
 from lsdbs.formats.wording import counted
-from lsdbs.master.launch import is_leader
 from lsdbs.master.records import Run
-from lsdbs.search.output.choice import choose_destination
+from lsdbs.master.results import Kept, TableResults, Values
+from lsdbs.search.output.choice import Destination, choose_destination
 from lsdbs.search.output.columns import COLUMNS, choose_columns, values
-from lsdbs.search.report import Detail, Origin, Report, Totals, Values
-
-if TYPE_CHECKING:
-    import pandas
+from lsdbs.search.report import Detail, Origin, Report, Totals
 
 
-class InMemory:
-    """The output of a search that names none."""
-
+class KeptReports(Kept[Report]):
     detail = Detail.ROWS
-
-    def __init__(self) -> None:
-        self.reports: list[Report] = []
 
     def begin(self, origin: Origin) -> None:
         pass
 
-    def write(self, report: Report) -> None:
-        self.reports.append(report)
 
-    def end(self, run: Run) -> None:
-        pass
-
-
-class SearchResults:
+class SearchResults(TableResults[Report, Destination]):
     """Hits, by query and then by rank. `len` counts them, and `str` sums the search up.
 
     These come from `search` and `read_results`. A search that wrote text has not kept its hits.
     """
+
+    _COLUMNS = tuple(COLUMNS)
 
     def __init__(
         self, origin: Origin, totals: Totals, run: Run, source: list[Report] | Sealed | None
     ) -> None:
         self._origin, self._totals, self._run, self._source = origin, totals, run, source
 
-    __iter__ = None  # or Python would try r[0], r[1]...
-
     def __len__(self) -> int:
         return self._totals.hits
-
-    def __getitem__(self, column: str) -> Values:
-        """One of --outfmt's columns: an array of numbers, or a list of strings."""
-        return self._columns([str(column)])[column.lower()]
-
-    def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
-        """A row for each hit, with the columns that are named, or all. It needs pandas."""
-        return data_frame(self._columns([*COLUMNS] if columns is None else columns))
-
-    def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
-        """Writes what the search would have. Of several ranks, only the first does."""
-        destination = choose_destination(output, outfmt, self._origin.options.mode)
-        reports, inputs = (
-            self._reports(),
-            [self._source.path] if isinstance(self._source, Sealed) else [],
-        )
-        refuse_overwriting(output, inputs)
-        if is_leader():
-            with claim(destination.anchor), destination.open(self._totals.queries, inputs) as sink:
-                sink.begin(self._origin)
-                for report in reports:
-                    sink.write(report)
-                sink.end(self._run)
 
     def __str__(self) -> str:
         totals, options = self._totals, self._origin.options
@@ -96,22 +54,27 @@ class SearchResults:
             summary += f"; --top {options.top} cut {lists} short"
         return summary
 
-    def __repr__(self) -> str:
-        return f"<SearchResults: {self}>"
+    def _names(self, columns: Sequence[str]) -> Sequence[str]:
+        return choose_columns(columns)
 
-    def _reports(self) -> Iterable[Report]:
-        if self._source is None:
-            raise UsageError("these hits went to a text output; search without one, or to HDF5")
-        if isinstance(self._source, Sealed):
-            from lsdbs.search.output.stored import read_reports  # h5py is slow to import
+    def _empty(self) -> list[Report]:
+        return []  # each query is in a report, with hits or without
 
-            return read_reports(self._source.unchanged())
-        return self._source
+    def _values(self, part: Report, column: str) -> Values:
+        return values(part, column)
 
-    def _columns(self, names: Sequence[str]) -> dict[str, Values]:
-        chosen = choose_columns(names.split() if isinstance(names, str) else list(names))
-        parts = [[values(report, name) for name in chosen] for report in self._reports()]
-        return {
-            name: list(chain(*column)) if isinstance(column[0], list) else np.concatenate(column)
-            for name, column in zip(chosen, zip(*parts, strict=True), strict=True)
-        }
+    def _read(self, path: Path) -> Iterator[Report]:
+        from lsdbs.search.output.stored import read_reports  # h5py is slow to import
+
+        return read_reports(path)
+
+    def _choose(self, output: PathLike, outfmt: str | int | None) -> Destination:
+        return choose_destination(output, outfmt, self._origin.options.mode)
+
+    def _write(self, output: PathLike, chosen: Destination, parts: Iterable[Report]) -> None:
+        inputs = [self._source.path] if isinstance(self._source, Sealed) else []
+        with claim(chosen.anchor), chosen.open(self._totals.queries, inputs) as sink:
+            sink.begin(self._origin)
+            for part in parts:
+                sink.write(part)
+            sink.end(self._run)

@@ -34,6 +34,7 @@ _TICK = 0.25  # seconds; results stay in memory for one to two, while their clie
 _MOST_UNSAVED = 32
 _EXPIRY_TICKS = 20
 _CLOSING_SECONDS = 10
+_MOST_DEATHS = 2  # after so many, a job is taken to be their cause, as by running out of memory
 
 
 class QueueFull(Exception):
@@ -49,6 +50,7 @@ class Ticket:
     results: Results | None = None
     ended: Future[None] = field(default_factory=Future)
     ended_at: float = 0.0
+    deaths: int | None = None  # only a job from before a restart is suspected
 
 
 @dataclass(eq=False)
@@ -150,17 +152,24 @@ class Desk:
         for thread in (self._keeper, *threads):
             thread.join(max(deadline - time.monotonic(), 0))
         self._save_ended(time.monotonic())
+        for ticket in list(self._tickets.values()):
+            if ticket.deaths is not None:
+                self.store.set_deaths(ticket.status.id, ticket.deaths)
         self.store.close()
 
     def _recover(self, job: str) -> None:
         stored = self.store.get(job)
         assert stored
         status = Status(id=job, kind=stored.kind, state="queued", progress=0)
-        ticket = self._tickets[job] = Ticket(status, Size(0, None, 0))
+        ticket = self._tickets[job] = Ticket(status, Size(0, None, 0), deaths=stored.deaths)
         self.store.path(job).unlink(missing_ok=True)
         try:
+            if stored.deaths >= _MOST_DEATHS:
+                raise LsdbsError("the service has died again and again while it ran this job")
             with notices.gathered():
                 ticket.size = self._work(ticket).size
+            if stored.deaths:  # alone, so that it takes no other with it
+                ticket.size = ticket.size._replace(company=object())
         except LsdbsError as error:  # as when its database is no longer served
             self._end(ticket, state="failed", error=str(error))
 
@@ -207,6 +216,8 @@ class Desk:
         try:
             works, warnings = [], []
             for ticket in tickets:
+                if ticket.deaths is not None:  # in advance; an end or a clean stop takes it back
+                    self.store.set_deaths(ticket.status.id, ticket.deaths + 1)
                 with notices.gathered() as own:
                     works.append(self._work(ticket))
                 warnings.append(own)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from ipaddress import ip_address
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -46,8 +47,7 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
             closing(Desk(workshop, store, settings.max_queue, settings.keep_days * 86400)) as desk,
             _answering(Guard(create_app(desk), settings.token, settings.max_request), listener),
         ):
-            name = f"[{settings.host}]" if ":" in settings.host else settings.host
-            url, ranks = f"http://{name}:{listener.getsockname()[1]}", counted(master.ranks, "rank")
+            url, ranks = _url(settings.host, listener), counted(master.ranks, "rank")
             log.info("serving %s with %s at %s", ", ".join(databases), ranks, url)
             host.serve()
 
@@ -59,12 +59,18 @@ def _open_warm(path: PathLike, memory: int) -> Database:
     return database
 
 
+def _url(host: str, listener: socket.socket) -> str:
+    address, port, *_ = listener.getsockname()
+    if ip_address(address).is_unspecified:
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def _bound(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        listener = socket.socket(
-            family, socket.SOCK_STREAM, socket.IPPROTO_TCP
-        )  # asyncio then skips Nagle's delay
+        # asyncio skips Nagle's delay only if the protocol is named.
+        listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
         listener.listen()

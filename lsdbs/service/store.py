@@ -18,6 +18,7 @@ _SCHEMA = f"""
         kind TEXT NOT NULL,
         outfmt TEXT,
         request TEXT,  -- as JSON, until it has ended
+        deaths INTEGER NOT NULL DEFAULT 0,  -- of the service, while it ran this job anew
         ended REAL,    -- in seconds since 1970
         status TEXT    -- as JSON, once it has ended
     );
@@ -29,6 +30,7 @@ _SCHEMA = f"""
 class Stored(NamedTuple):
     kind: str
     outfmt: str | None
+    deaths: int
     request: Any
     status: Any
 
@@ -68,17 +70,20 @@ class Store:
 
     def add(self, job: str, kind: str, outfmt: str | None, request: object) -> None:
         row = job, kind, outfmt, json.dumps(request)
-        self._execute("INSERT INTO jobs VALUES (?, ?, ?, ?, NULL, NULL)", *row)
+        self._execute("INSERT INTO jobs (id, kind, outfmt, request) VALUES (?, ?, ?, ?)", *row)
+
+    def set_deaths(self, job: str, deaths: int) -> None:
+        self._execute("UPDATE jobs SET deaths = ? WHERE id = ?", deaths, job)
 
     def end(self, job: str, status: object) -> None:
         row = time.time(), json.dumps(status), job
         self._execute("UPDATE jobs SET request = NULL, ended = ?, status = ? WHERE id = ?", *row)
 
     def get(self, job: str) -> Stored | None:
-        for kind, outfmt, *texts in self._execute(
-            "SELECT kind, outfmt, request, status FROM jobs WHERE id = ?", job
+        for kind, outfmt, deaths, *texts in self._execute(
+            "SELECT kind, outfmt, deaths, request, status FROM jobs WHERE id = ?", job
         ):
-            return Stored(kind, outfmt, *(text and json.loads(text) for text in texts))
+            return Stored(kind, outfmt, deaths, *(text and json.loads(text) for text in texts))
         return None
 
     def unfinished(self) -> list[str]:

@@ -117,7 +117,7 @@ class Workshop:
         fasta, memory = request.pasted("fasta", request.fasta), self.host.memory
         task = Task.read(memory, fasta, request.method, add, guide_tree, request.alphabet)
         if request.outfmt is not None:
-            chosen = choose_format("results", str(request.outfmt), FORMATS)
+            chosen = choose_format("results", request.outfmt, FORMATS)
             check_names(chosen, task.family.titles)
             check_room(chosen, task.family, memory)
         residues, count = task.family.sequences.residues, len(task.family)

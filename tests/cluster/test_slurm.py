@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from running import SLOW, pieces, wait_until
-from tools import ISOTYPES, READS, ROOT, STUDY, needs, run
+from tools import ISOTYPES, READS, ROOT, STUDY, command, needs, run
 
 import lsdbs
 
@@ -103,6 +103,18 @@ def test_other_analyses(slurm, family, command):
     assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
     assert run("export", "out.h5").stdout == run(command, *inputs).stdout
     assert hosts("out.h5") == [(0, "node1"), (0, "node2")]
+
+
+def test_the_service(slurm, workload, wanted):
+    _, queries, database, *options = workload
+    log = Path(f"{(job := slurm.submit('serve', database, options=['--nodes=2']))}.log")
+    wait_until(lambda: log.exists() and "with 2 ranks at http://node1:8000" in log.read_text())
+    assert Path("lsdbs-token").stat().st_mode & 0o077 == 0
+    token = {"LSDBS_TOKEN": Path("lsdbs-token").read_text().strip()}
+    sent = slurm(*command("search", queries, *options, "--server", "node1:8000"), env=token)
+    assert sent == wanted.strip()
+    slurm("scancel", "--signal=USR1", job)
+    assert slurm.finish(job) == ["COMPLETED"], log.read_text()
 
 
 def test_gpu_nodes(slurm, workload, wanted, emulator_environment):

@@ -28,6 +28,12 @@ def scanner(cpu, problem, sieve, sound=Cpu.scanner):
 
 Cpu.scanner = scanner
 """
+DEATH = """
+import os
+from lsdbs.service import work
+
+work.run = lambda *given: os.kill(os.getpid(), 9)
+"""
 SINGLES = [f">{title}\n{letters}\n" for title, letters in list(read_fasta(PROTEINS).items())[:12]]
 
 
@@ -92,6 +98,21 @@ def test_a_full_queue_a_kill_and_a_restart(database):
         for top, job in enumerate([*others[1:], blocking], 2):
             assert service.result(job) == 100 * wanted(SINGLES[0], database, top=top)
         assert service.result(done) == wanted(QUERIES.read_text(), database)
+
+
+def test_a_job_that_kills_the_service_is_given_up(database):
+    Path("sitecustomize.py").write_text(DEATH)
+    deadly = {"PYTHONPATH": str(Path.cwd())}
+    for _ in range(3):  # a clean stop counts against no job
+        with serving(database, "--threads", 1, env=SLOW) as service:
+            if not Path("job").exists():
+                Path("job").write_text(service.submit("search", SINGLES[0] * 500, top=1))
+            wait_for(lambda: service.status(Path("job").read_text())["progress"] > 0)
+            assert service.stop() == 0
+    for _ in range(2):
+        run("serve", database, "--port", 0, "--jobs", "jobs", env=deadly, status=-9)
+    with serving(database, env=deadly) as service:
+        assert "died again and again" in service.status(Path("job").read_text())["error"]
 
 
 def test_the_ranks_recover_from_a_failure_in_their_work(database):

@@ -14,7 +14,7 @@ FORMATS = ("table", "profile", "mutations", "sam", "bam", "hdf5")
 _TEXT = {"table": Table, "profile": Profiles, "mutations": Mutations, "sam": Sam}
 
 
-def choose(path: PathLike, outfmt: str | None) -> str:
+def choose(path: PathLike, outfmt: str | int | None) -> str:
     return choose_format(path, outfmt, FORMATS)
 
 

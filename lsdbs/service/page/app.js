@@ -109,7 +109,6 @@ const PANELS = [
     async (root, result) => {
       const srcdoc = await (await call(`${result}?outfmt=html`)).text();
       root.append(make("iframe", { title: "The alignment and its tree", sandbox: "allow-scripts", srcdoc }));
-      root.parentElement.scrollIntoView();
     },
   ),
 ];
@@ -120,7 +119,11 @@ async function submit(kind, request, shown) {
   location.hash = shown;
 }
 
-const showJobs = () => Promise.all(PANELS.map(panel => panel.show(address().get(panel.name))));
+async function showJobs() {
+  const shown = address();
+  await Promise.all(PANELS.map(panel => panel.show(shown.get(panel.name))));
+  if (shown.has("alignment")) byId("alignment").scrollIntoView();
+}
 
 async function start() {
   const databases = await (await call("databases")).json();

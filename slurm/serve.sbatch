@@ -1,0 +1,22 @@
+#!/bin/bash
+# sbatch slurm/serve.sbatch DATABASE... [OPTION...]
+# The token is $LSDBS_TOKEN, or else in the file lsdbs-token, which is made if it is missing.
+# The service stops a minute before the time limit. Submit it again from the same folder, and it
+# finishes the jobs that were waiting. It also uses any GPUs that the job has.
+#SBATCH --job-name=lsdbs
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=12:00:00
+#SBATCH --signal=USR1@60
+
+if [ -z "$LSDBS_TOKEN" ]; then
+    [ -s lsdbs-token ] || (umask 077 && head -c 24 /dev/urandom | base64 >lsdbs-token) || exit
+    export LSDBS_TOKEN=$(<lsdbs-token)
+fi
+
+# Rank 0 runs on this node, so the log's address is the one to tunnel to.
+lsdbs info | grep -q 'Open MPI' && mpi=pmix || mpi=pmi2
+srun --mpi="${SLURM_MPI_TYPE:-$mpi}" --cpu-bind=none --kill-on-bad-exit=1 \
+    lsdbs serve --host 0.0.0.0 "$@"
