@@ -19,7 +19,7 @@ from lsdbs.signals import uninterrupted
 Values = NDArray[Any] | list[str]
 Editor = Callable[[], AbstractContextManager[h5py.File]]
 
-_CHUNK_ROWS = 2048
+_CHUNK_ROWS = 256, 2048  # by the first rows, since a chunk of strings takes its whole room
 
 
 @contextmanager
@@ -93,21 +93,21 @@ def append_rows(file: h5py.File, table: str, columns: Mapping[str, Values]) -> N
     for name, values in columns.items():
         if isinstance(values, list):
             values = np.array([to_bytes(text) for text in values], h5py.string_dtype())
-        if name not in group:
+        if name in group:
+            dataset = group[name]
+            dataset.resize((len(dataset) + len(values),))
+            dataset[len(dataset) - len(values) :] = values
+        else:
             checksummed = values.dtype != object  # HDF5 cannot filter strings
             group.create_dataset(
                 name,
-                (0,),
-                values.dtype,
+                data=values,
                 maxshape=(None,),
-                chunks=(_CHUNK_ROWS,),
+                chunks=(np.clip(len(values), *_CHUNK_ROWS),),
                 compression="gzip" if checksummed else None,
                 compression_opts=1 if checksummed else None,
                 fletcher32=checksummed,
             )
-        start = len(group[name])
-        group[name].resize((start + len(values),))
-        group[name][start:] = values
 
 
 def attributes(group: h5py.Group) -> dict[str, Any]:
