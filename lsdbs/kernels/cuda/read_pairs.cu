@@ -7,6 +7,7 @@
 namespace lsdbs {
 
 constexpr int kLanes = 32, kThreads = 64;
+constexpr int kBlocks = 8;  // as PAIR_BLOCKS in gpu/tuning.py; left alone, ptxas spills to fit more
 
 struct Shared {
   reads::Scheme scheme;
@@ -33,7 +34,7 @@ extern __shared__ Shared shared[];
 
 using Thread = reads::Scalar<kLanes, true>;
 
-extern "C" __global__ void __launch_bounds__(kThreads) read_pairs(const Launch launch) {
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocks) read_pairs(const Launch launch) {
   const auto* scheme = reinterpret_cast<const int32_t*>(launch.scheme);
   for (unsigned i = threadIdx.x; i < sizeof(Shared) / 4; i += blockDim.x) {
     reinterpret_cast<int32_t*>(shared)[i] = scheme[i];
