@@ -42,7 +42,7 @@ everywhere = _together(
         "--device",
         type=click.Choice(DEVICE_CHOICES, case_sensitive=False),
         default="auto",
-        help="What compares the sequences. [auto: all GPUs and the CPU]",
+        help="What does the work. [auto: all GPUs and the CPU]",
     ),
     click.option(
         "--memory",

@@ -15,13 +15,15 @@ from lsdbs.epistasis.options import DEFAULT_P_VALUE
 )
 @click.option("--top", default=0, metavar="N", help="Keep only the best N of those. [0: all]")
 @click.option("--maf", default=0.0, metavar="X", help="The least frequency of a minor allele. [0]")
-@click.option("--max-missing", default=1.0, metavar="X", help="Of a SNP's calls, such as 0.05. [1]")
+@click.option(
+    "--geno", default=1.0, metavar="X", help="The most of a SNP's calls that may be missing. [1]"
+)
 @click.option("--min-distance", default=0, metavar="BASES", help="Skip pairs that lie nearer. [0]")
 @click.option("--all-chromosomes", is_flag=True, help="Keep X, Y and MT (23, 24 and 26).")
 @click.option("--pheno", metavar="FILE", help="A table of ids and phenotypes. [the .fam's]")
 @click.option("--pheno-name", metavar="NAME", help="Which of its columns.")
 @click.option("--covar", metavar="FILE", help="A table of ids and covariates. It is far slower.")
-@click.option("--covar-name", metavar="NAME,...", help="Which of its columns. [all]")
+@click.option("--covar-name", multiple=True, metavar="NAME,...", help="Which of its columns. [all]")
 @click.option("--snps", metavar="FILE", help="Test only the listed SNPs, against all others...")
 @click.option("--against", metavar="FILE", help="...or against these.")
 @click.option("--pairs", metavar="FILE", help="Test only the pairs of an earlier result.")

@@ -33,7 +33,7 @@ def epistasis(
     p_value: float = DEFAULT_P_VALUE,
     top: int = 0,
     maf: float = 0.0,
-    max_missing: float = 1.0,
+    geno: float = 1.0,
     min_distance: int = 0,
     all_chromosomes: bool = False,
     pheno: PathLike | None = None,
@@ -57,9 +57,9 @@ def epistasis(
     """
 
     def lead(master: Master) -> Interactions:
-        options = Options(p_value, top, maf, max_missing, min_distance, all_chromosomes)
+        options = Options(p_value, int(top), maf, geno, int(min_distance), all_chromosomes)
         traits = Traits(pheno, pheno_name, covar, covar_name)
-        check_choice(snps, against, pairs)
+        choice = check_choice(snps, against, pairs)
         chosen = "" if output is None else choose(output, outfmt)
         read, files = find_genotypes(prefix)
         inputs = [*files, *filter(None, [pheno, covar, snps, against, pairs])]
@@ -71,7 +71,8 @@ def epistasis(
             study = Study.read(
                 read(*files), traits, options, partial(require_memory, master.memory)
             )
-            wanted, origin = choose_pairs(study, snps, against, pairs), Origin.of(study, options)
+            wanted = choose_pairs(study, snps, against, pairs)
+            origin = Origin.of(study, options, choice)
             master.resume(
                 {"study": origin.checksum, "set of pairs": wanted.checksum}
                 | options.identity()

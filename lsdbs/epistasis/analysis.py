@@ -37,7 +37,7 @@ def run_tests(
     terms = Terms(
         options.floor(),
         most,
-        int(options.min_distance),
+        options.min_distance,
         screen and kind is TablesJob,
         counts_all,
         1,

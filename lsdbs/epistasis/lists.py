@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import dropwhile
 
 import numpy as np
 
@@ -17,14 +18,18 @@ from lsdbs.formats.wording import counted, not_a_formula, some
 
 log = logging.getLogger("lsdbs")
 
+_TITLE_ROWS = 2
+_COMMENT = re.compile(r"(^|\s)#.*")
 _WORD = re.compile(r"""[^\s,;"]+""")
 
 
-def check_choice(snps: PathLike | None, against: PathLike | None, pairs: PathLike | None) -> None:
+def check_choice(snps: PathLike | None, against: PathLike | None, pairs: PathLike | None) -> str:
+    """Returns what chooses the pairs, as it is stored."""
     if against is not None and snps is None:
         raise UsageError("--against needs --snps")
     if pairs is not None and snps is not None:
         raise UsageError("give --pairs or --snps, but not both")
+    return "pairs" if pairs is not None else "snps" if snps is not None else "all"
 
 
 def choose_pairs(
@@ -61,7 +66,7 @@ class _Index(defaultdict[str, list[int]]):
 def _listed(path: PathLike, index: _Index) -> Flags:
     text, source = "".join(read_text(path)), describe(path)
     refuse_utf16(text, source)
-    words = [word for line in text.split("\n") if line[:1] != "#" for word in line.split()]
+    words = _COMMENT.sub("", text).split()
     names = [
         n for word in words for n in ([word] if word.lower() in index else _WORD.findall(word))
     ]
@@ -99,6 +104,7 @@ def _read_pairs(path: PathLike) -> list[tuple[str, str]]:
         if {"SNP1", "SNP2"} <= set(headings := [cell.upper() for cell in row.cells]):
             first, second = map(headings.index, ("SNP1", "SNP2"))
             return [(each.cell(first), each.cell(second)) for each in rows[number + 1 :]]
-    if not rows or any(row.filled != 2 for row in rows):
+    pairs = list(dropwhile(lambda row: row.filled != 2, rows))  # a title
+    if not pairs or any(row.filled != 2 for row in pairs) or len(rows) > len(pairs) + _TITLE_ROWS:
         raise LsdbsError(f"{describe(path)}: needs the columns SNP1 and SNP2, or just two columns")
-    return [(row.cell(0), row.cell(1)) for row in rows]
+    return [(first, second) for first, second in (filter(None, row.cells) for row in pairs)]

@@ -16,7 +16,7 @@ class Options:
     p_value: float = DEFAULT_P_VALUE
     top: int = 0
     maf: float = 0.0
-    max_missing: float = 1.0
+    geno: float = 1.0
     min_distance: int = 0
     all_chromosomes: bool = False
 
@@ -25,7 +25,7 @@ class Options:
             "p_value": (LEAST_P_VALUE, 1),
             "top": (0, 10**7),
             "maf": (0, 0.5),
-            "max_missing": (0, 1),
+            "geno": (0, 1),
             "min_distance": (0, 10**10),
         }
         for name, (low, high) in ranges.items():

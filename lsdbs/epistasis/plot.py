@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsdbs.epistasis.job import BINS_FOR_A_UNIT
 from lsdbs.epistasis.report import Origin, Totals
+from lsdbs.formats.wording import counted
 from lsdbs.kernels.snp_pairs import FINDING, PValues, Records
 
 _MOST_PAIRS = 1000
@@ -34,8 +35,8 @@ class Plot:
     def _draw_map(self, axes: Any) -> None:
         snps, best = self._origin.snps, self._best[::-1]  # the strongest on top
         strengths = -PValues.of(best["statistic"]).log10()
-        shown = {"c": strengths, "cmap": "viridis_r", "s": 18, "clip_on": False}
-        points = axes.scatter(best["first"] + 0.5, best["second"] + 0.5, **shown)
+        style = {"c": strengths, "cmap": "viridis_r", "s": 18, "clip_on": False}
+        points = axes.scatter(best["first"] + 0.5, best["second"] + 0.5, **style)
         if len(best):
             axes.figure.colorbar(points, ax=axes, label="\N{MINUS SIGN}log10 P")
         for rank, (first, second) in enumerate(
@@ -68,9 +69,8 @@ class Plot:
                 axis.grid(which="minor", color="0.9")
                 axis.set_label_text(f"{side} SNP, by chromosome")
         axes.set(xlim=(0, len(snps)), ylim=(0, len(snps)), axisbelow=True)
-        axes.set_title(
-            f"The {len(best):,} strongest pairs with P <= {self._origin.options.p_value:g}"
-        )
+        shown = counted(len(best), "strongest pair")
+        axes.set_title(f"{shown} with P <= {self._origin.options.p_value:g}")
 
 
 def _draw_quantiles(axes: Any, histogram: NDArray[np.int64], totals: Totals) -> None:
@@ -88,6 +88,8 @@ def _draw_quantiles(axes: Any, histogram: NDArray[np.int64], totals: Totals) -> 
     axes.axhline(-np.log10(totals.bonferroni), color="#c2510a", linestyle=":", label="Bonferroni")
     label = f"tests, \N{GREEK SMALL LETTER LAMDA} = {median / _MEDIAN:.3f}"
     axes.scatter(-np.log10(shares), observed, s=10, color=_BLUE, label=label)
+    if histogram[-1]:
+        axes.scatter(-np.log10(shares[-1]), observed[-1], marker="^", label="or higher")
     axes.legend(loc="upper left")
 
 

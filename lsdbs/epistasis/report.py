@@ -17,7 +17,7 @@ from lsdbs.master.records import Run
 from lsdbs.version import VERSION
 
 TABLE = ("CHR1", "SNP1", "CHR2", "SNP2", "OR_INT", "STAT", "P", "N", "NOTE")
-COLUMNS = (*TABLE, "LOG10_P")
+COLUMNS = (*TABLE, "LOG10_P", "ALLELE1", "ALLELE2")
 FIELDS = {"OR_INT": "odds_ratio", "STAT": "statistic", "N": "samples"}
 FALSE_POSITIVE_RATE = 0.05  # for the Bonferroni threshold
 
@@ -27,6 +27,7 @@ _NAMES = {
     "CHR2": ("second", "chromosome"),
     "SNP2": ("second", "name"),
 }
+_ALLELES = {"ALLELE1": ("first", "allele"), "ALLELE2": ("second", "allele")}
 _NOTES = (".", "separation")
 _DIGITS = 6
 
@@ -37,16 +38,18 @@ class Origin:
     options: Options
     snps: list[Snp]
     checksum: str
+    choice: str  # all, or the option that chose the pairs
     cases: int
     controls: int
-    covariates: int
+    phenotype: str
+    covariates: list[str]
     dropped: dict[str, int]
 
     @classmethod
-    def of(cls, study: Study, options: Options) -> Self:
+    def of(cls, study: Study, options: Options, choice: str) -> Self:
         cases, samples = study.genotypes.cases, study.genotypes.samples
-        counts = cases, samples - cases, study.genotypes.covariates.shape[1]
-        return cls(VERSION, options, study.snps, study.checksum, *counts, study.dropped)
+        traits = cases, samples - cases, study.phenotype, study.covariates
+        return cls(VERSION, options, study.snps, study.checksum, choice, *traits, study.dropped)
 
     @cached_property
     def cells(self) -> dict[str, Texts]:
@@ -73,8 +76,8 @@ class Output(Protocol):
 
 
 def values(origin: Origin, findings: Records, column: str) -> NDArray[Any] | list[str]:
-    if column in _NAMES:
-        side, field = _NAMES[column]
+    if source := (_NAMES | _ALLELES).get(column):
+        side, field = source
         return [getattr(origin.snps[place], field) for place in findings[side].tolist()]
     if column == "NOTE":
         return [_NOTES[lacks] for lacks in np.isnan(findings["odds_ratio"]).tolist()]

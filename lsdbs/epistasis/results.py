@@ -11,7 +11,7 @@ from lsdbs.epistasis.study import SAMPLE_REASONS, SNP_REASONS, describe_dropped
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.seal import Sealed
-from lsdbs.formats.wording import counted
+from lsdbs.formats.wording import counted, some
 from lsdbs.kernels.snp_pairs import FINDING, Records
 from lsdbs.master.records import Run
 from lsdbs.master.results import TableResults, Values
@@ -46,11 +46,14 @@ class Interactions(TableResults[Records, str]):
         skipped = f"; {counted(totals.untestable, 'pair has', 'pairs have')} no test"
         skipped += f", and {totals.near:,} lie within --min-distance" * bool(options.min_distance)
         samples = f"{counted(origin.cases, 'case')} and {counted(origin.controls, 'control')}"
-        samples += f" with {counted(origin.covariates, 'covariate')}" * bool(origin.covariates)
+        if names := origin.covariates:
+            samples += f" with {counted(len(names), 'covariate')} ({some(names)})"
         samples += f", {describe_dropped(origin.dropped, 'sample', SAMPLE_REASONS)}"
         snps = counted(len(origin.snps), "SNP")
         snps += f", {describe_dropped(origin.dropped, 'SNP', SNP_REASONS)}"
-        return f"{tests}; Bonferroni threshold {totals.bonferroni:.3g}{skipped}; {samples}; {snps}"
+        threshold = f"Bonferroni threshold {totals.bonferroni:.3g}"
+        threshold += ", unless these data chose the pairs" * (origin.choice == "pairs")
+        return f"{tests}; {threshold}{skipped}; {samples}; {snps}"
 
     def _empty(self) -> list[Records]:
         return [np.empty(0, FINDING)]

@@ -20,7 +20,7 @@ KIND = "lsdbs interactions"
 _VERSION = 1
 _ROWS_AT_ONCE = 1 << 16
 _PLACES = {"first": "first", "second": "second"}
-_SAMPLES = ("cases", "controls", "covariates")
+_SNP_COLUMNS = Snp._fields[:5]
 
 
 def create(path: PathLike) -> AbstractContextManager[hdf5.Editor]:
@@ -30,14 +30,17 @@ def create(path: PathLike) -> AbstractContextManager[hdf5.Editor]:
 class Stored:
     def __init__(self, edit: hdf5.Editor, origin: Origin) -> None:
         self._edit, self._origin = edit, origin
-        chromosomes, names, positions, _ = map(list, zip(*origin.snps, strict=True))
+        snps: dict[str, hdf5.Values] = {
+            name: [getattr(snp, name) for snp in origin.snps] for name in _SNP_COLUMNS
+        }
+        snps["position"] = np.array(snps["position"], np.int64)
         with edit() as file:
             file.attrs.update(lsdbs_version=origin.version, input_checksum=origin.checksum)
-            file.create_group("options").attrs.update(asdict(origin.options))
-            file.create_group("samples").attrs.update({n: getattr(origin, n) for n in _SAMPLES})
+            file.create_group("options").attrs.update(asdict(origin.options), choice=origin.choice)
+            file.create_group("samples").attrs.update(cases=origin.cases, controls=origin.controls)
+            hdf5.append_rows(file, "traits", {"name": [origin.phenotype, *origin.covariates]})
             file.create_group("dropped", track_order=True).attrs.update(origin.dropped)
-            snps: dict[str, hdf5.Values] = {"chromosome": chromosomes, "name": names}
-            hdf5.append_rows(file, "snps", snps | {"position": np.array(positions, np.int64)})
+            hdf5.append_rows(file, "snps", snps)
         self._append(np.empty(0, FINDING))  # makes the table
 
     def write(self, findings: Records) -> None:
@@ -57,13 +60,22 @@ class Stored:
 
 def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
     with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
-        chromosomes, names, positions = map(hdf5.read_rows, file["snps"].values())
+        snps = {name: hdf5.read_rows(file["snps"][name]) for name in _SNP_COLUMNS}
+        snps["position"] = snps["position"].tolist()
+        options = hdf5.attributes(file["options"])
+        choice, (phenotype, *covariates) = (
+            options.pop("choice"),
+            hdf5.read_rows(file["traits/name"]),
+        )
         origin = Origin(
             file.attrs["lsdbs_version"],
-            Options(**hdf5.attributes(file["options"])),
-            list(map(Snp, chromosomes, names, positions.tolist())),
+            Options(**options),
+            list(map(Snp, *snps.values())),
             file.attrs["input_checksum"],
+            choice,
             **hdf5.attributes(file["samples"]),
+            phenotype=phenotype,
+            covariates=covariates,
             dropped=hdf5.attributes(file["dropped"]),
         )
         return origin, Totals(**hdf5.attributes(file["totals"])), read_run(file)

@@ -22,7 +22,7 @@ SAMPLE_REASONS = {"no_phenotype": "without a phenotype", "no_covariate": "lackin
 SNP_REASONS = {
     "sex_chromosome": "on X, Y or MT",
     "multiallelic": "with over two alleles",
-    "missing": "over --max-missing",
+    "missing_calls": "over --geno",
     "monomorphic": "monomorphic",
     "rare": "under --maf",
 }
@@ -37,6 +37,8 @@ class Study:
     genotypes: Genotypes
     dropped: dict[str, int]
     dropped_names: set[str]  # of SNPs
+    phenotype: str
+    covariates: list[str]
 
     @classmethod
     def read(
@@ -46,11 +48,11 @@ class Study:
         options: Options,
         require_bytes: Callable[[int, str], None],
     ) -> Self:
-        cases, controls, covariates, unused = traits.read(file)
+        cases, controls, phenotype, covariates, unused = traits.read(file)
         chosen, dropped = np.append(cases, controls), Counter(unused)
         snps: list[Snp] = []
         planes, names = [], set()
-        for block in file.blocks:
+        for block in map(_with_minor_alleles, file.blocks):
             calls, reasons = _sift(Block(block.snps, block.calls.take(chosen, axis=1)), options)
             planes.append(pack(calls, len(cases)))
             snps += [snp for snp, reason in zip(block.snps, reasons, strict=True) if not reason]
@@ -63,13 +65,13 @@ class Study:
         if len(snps) < 2:
             why = describe_dropped(dropped, "SNP", SNP_REASONS)
             raise LsdbsError(f"there is no pair to test: {counted(len(snps), 'SNP')}, {why}")
-        columns = np.ascontiguousarray(padded(covariates, len(cases), 0).T, float)
+        values = np.reshape([*covariates.values()], (-1, len(chosen)))
+        columns = np.ascontiguousarray(padded(values, len(cases), 0).T, float)
         genotypes = Genotypes(
             np.concatenate(planes), _places(snps), len(cases), len(chosen), columns
         )
-        return cls(
-            snps, genotypes, {key: dropped[key] for key in SAMPLE_REASONS | SNP_REASONS}, names
-        )
+        counts = {key: dropped[key] for key in SAMPLE_REASONS | SNP_REASONS}
+        return cls(snps, genotypes, counts, names, phenotype, [*covariates])
 
     @property
     def checksum(self) -> str:
@@ -87,26 +89,39 @@ def describe_dropped(dropped: Mapping[str, int], kind: str, reasons: Mapping[str
     return f"{counted(sum(counts.values()), kind)} dropped{why}"
 
 
-def _sift(block: Block, options: Options) -> tuple[NDArray[np.uint8], list[str]]:
-    """The copies of the minor allele for the SNPs that stay, and why each of the others goes."""
-    calls, samples = block.calls, block.calls.shape[1]
+def _count(calls: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each SNP, the alleles that are called, and how many of them are the counted one."""
     missing = np.count_nonzero(calls == MISSING, axis=1)
-    alleles, copies = 2 * (samples - missing), calls.sum(axis=1, dtype=np.int64) - MISSING * missing
-    minor = np.minimum(copies, alleles - copies)
+    return 2 * (calls.shape[1] - missing), calls.sum(axis=1, dtype=np.int64) - MISSING * missing
+
+
+def _with_minor_alleles(block: Block) -> Block:
+    """Among all samples, so that neither the traits nor the format can turn an odds ratio."""
+    (alleles, copies), snps, calls = _count(block.calls), list(block.snps), block.calls.copy()
+    is_later = [snp.allele > snp.other_allele for snp in snps]
+    turned = np.flatnonzero(2 * copies + is_later > alleles)
+    calls[turned] = (2 - calls[turned]) & 3  # MISSING stays
+    for k in turned.tolist():
+        snps[k] = snps[k]._replace(allele=snps[k].other_allele, other_allele=snps[k].allele)
+    return Block(snps, calls)
+
+
+def _sift(block: Block, options: Options) -> tuple[NDArray[np.uint8], list[str]]:
+    """The calls of the SNPs that stay, and why each of the others goes."""
+    (alleles, copies), samples = _count(block.calls), block.calls.shape[1]
+    minor, missing = np.minimum(copies, alleles - copies), samples - alleles // 2
     is_unpaired = [
         _chromosome(snp) in _UNPAIRED and not options.all_chromosomes for snp in block.snps
     ]
     faults = [
         np.array(is_unpaired),
         np.array([not snp.is_biallelic for snp in block.snps]),
-        missing / samples > options.max_missing,
+        missing / samples > options.geno,
         minor == 0,
         minor / np.maximum(alleles, 1) < options.maf,
     ]
     reasons = np.select(faults, list(SNP_REASONS), "")
-    kept, is_major = calls[reasons == ""], (minor < copies)[reasons == ""]
-    kept[is_major] = (2 - kept[is_major]) & 3  # MISSING stays
-    return kept, reasons.tolist()
+    return block.calls[reasons == ""], reasons.tolist()
 
 
 def _chromosome(snp: Snp) -> str:

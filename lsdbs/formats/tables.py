@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
@@ -24,8 +25,11 @@ class Row(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-def read_table(path: PathLike) -> list[Row]:
-    """The rows that are not empty. The separator is the one that most lines have, or blanks."""
+def read_table(path: PathLike, makes_sense: Callable[[list[Row]], bool] = bool) -> list[Row]:
+    """The rows that are not empty.
+
+    The separator is the one that most lines have. Without one that makes sense, it is any blanks.
+    """
     text, name = "".join(read_text(path)), describe(path)
     refuse_utf16(text, name)
     if "\0" in text:
@@ -34,9 +38,7 @@ def read_table(path: PathLike) -> list[Row]:
     data = [line for line in lines if line.strip() and not line.startswith("#")]
     counts = {mark: sum(mark in line for line in data) for mark in _SEPARATORS}
     separator = max(counts, key=counts.__getitem__)
-    if 2 * counts[separator] < len(data) or not counts[separator]:
-        rows = [Row(number, _words(line)) for number, line in enumerate(lines, 1)]
-    else:
+    if counts[separator] and 2 * counts[separator] >= len(data):
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             rows = [Row(reader.line_num, cells) for cells in reader]
@@ -44,7 +46,9 @@ def read_table(path: PathLike) -> list[Row]:
             raise LsdbsError(f"{name}: line {reader.line_num}: {error}") from None
         _refuse_stray_quotes(rows, separator, name)
         rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
-    return [row for row in rows if row.filled]
+        if makes_sense(rows := [row for row in rows if row.filled]) or not rows:
+            return rows
+    return [row for n, line in enumerate(lines, 1) if (row := Row(n, _words(line))).filled]
 
 
 def _refuse_stray_quotes(rows: list[Row], separator: str, name: str) -> None:

@@ -114,7 +114,8 @@ class Matrix {
         const Word letters = codes[j], bits = general ? banned[j] : Word{};
         const auto paired = [&](int r, Word diagonal) {
           const Word sum = L::add(diagonal, tables[r].scores(letters));
-          return general ? L::zero_if(bits & Item(1 << r), sum) : sum;
+          const Item bit = Item(1 << r);
+          return general ? L::zero_if(bits & bit, sum) : sum;
         };
         Word next = paired(0, corner), peak = keep ? L::zero() : peaks[j];
         corner = above[j];

@@ -130,8 +130,8 @@ def test_filters_on_snps(random):
     for options, snps in [
         ({"maf": 0.05}, 4),
         ({"maf": 0.051}, 3),
-        ({"max_missing": 0.05}, 4),
-        ({"max_missing": 0.04}, 3),
+        ({"geno": 0.05}, 4),
+        ({"geno": 0.04}, 3),
     ]:
         lsdbs.epistasis("s", "out.h5", **options)
         assert lsdbs.info("out.h5")["snps"] == snps
@@ -180,7 +180,7 @@ def test_a_plot_shows_all_tests_and_changes_no_result(whole):
         {"p_value": 0},
         {"p_value": float("nan")},
         {"maf": 5},
-        {"max_missing": 10},
+        {"geno": 10},
         {"top": -1},
         {"against": "x"},
         {"covar_name": "x"},

@@ -1,6 +1,7 @@
 """Genotypes, phenotypes and covariates, as they are really saved, and as they go wrong."""
 
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,10 @@ def test_vcf():
     assert table("v", pheno=pheno) == table()
     assert "(1 with over two alleles)" in str(lsdbs.epistasis("v.vcf.gz", pheno=pheno))
     assert "give --pheno" in refusal("epistasis", "v", status=2)
+    Path("v.vcf").write_text(re.sub(r"rs\d", ".", text).replace(" ", "\t"))
+    assert "1:0:G:A\t1\t1:1:G:A" in table("v.vcf", pheno=pheno)
+    Path("v.vcf").write_text(text.replace(" ", "\t").replace("GT:AD", "DS"))
+    assert "line 3: has no GT" in refusal("epistasis", "v.vcf", "--pheno", pheno)
     Path("v.vcf").write_text(text.replace(" ", "\t").replace("1/1", "1/5"))
     assert "line 3: '1/5' is not a call" in refusal("epistasis", "v.vcf", "--pheno", pheno)
 
@@ -69,6 +74,9 @@ def test_vcf():
         ('"FID" "IID" "y"\n', '"{k}" "f{k}" "s{k}" {code}'),
         ("sample,y\n", "s{k},{word}"),
         ("#IID\ty\n", "s{k}\t{bit}"),
+        ("IID,y\n", "s{k},{code},"),
+        ("", "f{k} s{k}\t{code}"),
+        ("IID y\n", "s{k} {code},0"),
     ],
 )
 def test_phenotypes_as_people_save_them(header, row, caplog):
@@ -79,6 +87,62 @@ def test_phenotypes_as_people_save_them(header, row, caplog):
     wanted = table()
     assert table(write_study("blank", CALLS, [-9] * 150), pheno=write_rows(header, line)) == wanted
     assert ("are 0 and 1" in caplog.text) == ("bit" in row)
+
+
+@pytest.mark.parametrize("header", ['"","IID","y"\n', "No,ID,y\n", '"IID","y"\n', ""])
+def test_the_numbers_of_rows_are_not_taken_for_ids(header):
+    wanted = table()
+    Path("s.fam").write_text("".join(f"{k + 1} {k + 1} 0 0 0 -9\n" for k in range(150)))
+    rows = (f"{n},{k + 1},{PHENOTYPES[k]}\n" for n, k in enumerate(SHUFFLED, 1))
+    Path("table").write_text(header + "".join(rows))
+    if header:
+        assert table(pheno="table") == wanted
+    else:
+        with pytest.raises(lsdbs.LsdbsError, match="columns 1 and 2 could both be the ids"):
+            table(pheno="table")
+
+
+def test_a_stray_2_among_0_and_1_is_pointed_out(caplog):
+    table(pheno=write_rows("", lambda k: f"s{k} {PHENOTYPES[k] - 1 if k else 2}"))
+    assert "and only 1 are 2; 0 is read as missing" in caplog.text
+
+
+def test_a_header_in_a_fam_shifts_no_sample():
+    wanted = table()
+    Path("s.fam").write_text("FID IID PAT MAT SEX PHENOTYPE\n" + Path("s.fam").read_text())
+    assert table() == wanted
+
+
+def test_the_counted_allele_depends_on_the_genotypes_alone():
+    calls = np.vstack([CALLS[:2], np.arange(150) % 3])  # the last has as many A as G
+    covar = write_rows("", lambda k: f"s{k} {'NA' if k in (0, 3) else AGES[k]}")
+    ratios = []
+    for alleles, copies in (("A\tG", calls), ("G\tA", (2 - calls) & 3)):
+        write_study("s", copies, PHENOTYPES)
+        Path("s.bim").write_text(Path("s.bim").read_text().replace("A\tG", alleles))
+        for options in ({}, {"covar": covar}):
+            lsdbs.epistasis("s", "out.h5", p_value=1, **options)
+            results = lsdbs.read_results("out.h5")
+            assert results["ALLELE1"] == results["ALLELE2"] == ["A"] * 3
+            ratios.append(results["OR_INT"].tolist())
+    assert ratios[:2] == ratios[2:] and lsdbs.info("out.h5")["covariates"] == ["column 2"]
+
+
+def test_an_outlier_does_not_flatten_a_covariate():
+    def statistics(outlier):
+        ages = 40 + AGES / 10 + 2 * PHENOTYPES
+        covar = write_rows("", lambda k: f"s{k} {outlier if k == case else ages[k]}")
+        return lsdbs.epistasis("s", p_value=1, covar=covar)["STAT"]
+
+    case = np.flatnonzero(PHENOTYPES == 2)[0]
+    assert statistics(1e10) == pytest.approx(statistics("NA"), abs=1e-6)
+
+
+def test_lists_as_people_type_them():
+    Path("list").write_text("# ours\nrs1 # not rs2\n")
+    assert lsdbs.epistasis("s", snps="list").tests == 3
+    Path("list").write_text("Candidates,,\n,rs0,rs1\n,rs3,RS2\n")
+    assert lsdbs.epistasis("s", pairs="list", top=1e0, p_value=1).tests == 2
 
 
 def test_a_phenotype_by_name(caplog):
@@ -97,7 +161,7 @@ def test_covariates_may_be_words_or_missing():
 
     covar = write_rows("id;age;centre;batch;note\n", line)
     results = lsdbs.epistasis("s", p_value=1, covar=covar, covar_name="age,centre,batch")
-    assert "with 3 covariates, 3 samples dropped (3 lacking a covariate)" in str(results)
+    assert "(age, centre=riga, centre=rome), 3 samples dropped (3 lacking a cov" in str(results)
     kept = ~np.isin(np.arange(150), [0, 3, 4])
     covariates = AGES[kept], CENTRES[kept] == "Oslo", CENTRES[kept] == "Riga"
     statistic, _ = by_statsmodels(*design(*CALLS[:2, kept], PHENOTYPES[kept] == 2, covariates))
@@ -119,6 +183,9 @@ def test_a_snp_that_is_a_covariate_has_no_test():
         ("pheno", lambda k: f"s{k} 1", "has no cases"),
         ("pheno", lambda k: f"x{k} 1", "no row has a sample's id, such as s0"),
         ("pheno", lambda k: f"s{k // 2} {1 + k % 2}", "are for the same sample"),
+        ("pheno", lambda k: f"s{k} {k % 2 if k else 'control'}", "mix words and numbers"),
+        ("covar", lambda k: f"s{k} {PHENOTYPES[k]}", "column 2 is the phenotype"),
+        ("covar", lambda k: f"s{k},{k % 9} y", "have a unit, as in 0 y"),
         ("covar", lambda k: f"s{k} {k or 'old'}", "'old' is among the numbers of column 2"),
         ("covar", lambda k: f"s{k} {k or ''} 1", "has 2 columns, and not 3"),
         ("covar", lambda k: f"s{k};{10 * k:,}", "may mark thousands or decimals"),

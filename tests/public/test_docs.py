@@ -26,7 +26,9 @@ def readers_files():
     """Stand-ins for those that the examples leave to the reader."""
     shutil.copytree(ROOT / "examples", "examples")
     taxa = cycle([9606, 562, 1423])
-    proteins = {f"{title} OX={next(taxa)}": letters for title, letters in read_fasta(PROTEINS).items()}
+    proteins = {
+        f"{title} OX={next(taxa)}": letters for title, letters in read_fasta(PROTEINS).items()
+    }
     for name in ("swissprot", "pdb"):
         lsdbs.makedb(write_fasta("proteins.fasta", proteins), name)
     for name, source in {"uniprot_sprot.fasta.gz": PROTEINS, "reads.fastq.gz": READS}.items():

@@ -1,5 +1,6 @@
 """What any file of genotypes gives: its samples, and then its SNPs some at a time."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from lsdbs.errors import LsdbsError
 
 CALLS_AT_ONCE = 1 << 21
+FAMILY_HEADING = re.compile(r"#?(fid|fam(ily)?([ _.-]?id)?)", re.IGNORECASE)
+ID_HEADING = re.compile(r"#?([ie]?id|(sample|subject|individual)([ _.-]?id)?)", re.IGNORECASE)
 
 
 class Sample(NamedTuple):
@@ -20,12 +23,19 @@ class Snp(NamedTuple):
     chromosome: str
     name: str
     position: int  # 0 if it is not known
+    allele: str  # the one that is counted
+    other_allele: str
     is_biallelic: bool = True
+
+    def named(self) -> "Snp":
+        """One without a name is called by its place and its alleles."""
+        name = f"{self.chromosome}:{self.position}:{self.other_allele}:{self.allele}"
+        return self._replace(name=name) if self.name == "." else self
 
 
 class Block(NamedTuple):
     snps: list[Snp]
-    calls: NDArray[np.uint8]  # [SNP, sample]: the copies of one allele, or MISSING
+    calls: NDArray[np.uint8]  # [SNP, sample]: the copies of its allele, or MISSING
 
 
 class GenotypeFile(NamedTuple):

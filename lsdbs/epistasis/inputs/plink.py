@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from lsdbs.epistasis.inputs.genotypes import (
+    FAMILY_HEADING,
+    ID_HEADING,
     Block,
     GenotypeFile,
     Sample,
@@ -34,7 +36,7 @@ def read_bed(bed: Path, bim: Path, fam: Path) -> GenotypeFile:
         raise LsdbsError(f"{bed}: is not a .bed of PLINK 1, by its first bytes")
     if opening[2:] == b"\0":
         raise LsdbsError(f"{bed}: is sample-major; rewrite it with plink --make-bed")
-    rows, snps = list(_fields(fam, range(6, 1 << 30))), _read_snps(bim, range(6, 7))
+    rows, snps = list(_sample_fields(fam)), _read_snps(bim, range(6, 7))
     width = -(-len(rows) // 4)
     if opening[2:] != _SNP_MAJOR or size != 3 + width * len(snps):
         raise LsdbsError(
@@ -47,7 +49,7 @@ def read_bed(bed: Path, bim: Path, fam: Path) -> GenotypeFile:
         with reading(bed), bed.open("rb") as file:
             file.seek(3)
             for first in range(0, len(snps), step := block_size(samples)):
-                part = snps[first : first + step]
+                part = [snp.named() for snp in snps[first : first + step]]
                 packed = np.frombuffer(file.read(len(part) * width), np.uint8).reshape(-1, width)
                 calls = _CALLS.view(np.uint32)[:, 0].take(packed).view(np.uint8)
                 yield Block(part, calls[:, : len(samples)])
@@ -59,7 +61,7 @@ def read_ped(ped: Path, map_: Path) -> GenotypeFile:
     """It has a line for each sample, so it is held whole, at four bytes a call."""
     snps, samples, phenotypes, rows = _read_snps(map_, range(3, 5)), [], [], []
     numbers = dict.fromkeys(_NO_ALLELE, 0)
-    for line, fields in _fields(ped, range(6, 1 << 30)):
+    for line, fields in _sample_fields(ped):
         alleles = fields[6:]
         if len(alleles) == len(snps):  # as AG, not A G
             alleles = list("".join(alleles))
@@ -75,18 +77,17 @@ def read_ped(ped: Path, map_: Path) -> GenotypeFile:
         kind = np.min_scalar_type(len(numbers))
         rows.append(np.fromiter(map(numbers.__getitem__, alleles), kind).reshape(-1, 2))
 
+    names = {number: allele.upper() for allele, number in numbers.items()}
+
     def blocks() -> Iterator[Block]:
         for first in range(0, len(snps), step := block_size(samples)):
             pairs = np.stack([row[first : first + step] for row in rows], axis=1)
-            is_counted = pairs == pairs.max(axis=(1, 2), keepdims=True)
-            others = np.where(is_counted, 0, pairs)
-            has_two = ((others == others.max(axis=(1, 2), keepdims=True)) | (others == 0)).all(
-                (1, 2)
-            )
-            part = [
-                snp._replace(is_biallelic=two)
-                for snp, two in zip(snps[first:], has_two, strict=False)
-            ]
+            is_counted = pairs == (ones := pairs.max(axis=(1, 2), keepdims=True))
+            rest = np.where(is_counted, 0, pairs)
+            others = rest.max(axis=(1, 2), keepdims=True)
+            have_two = ((rest == others) | (rest == 0)).all(axis=(1, 2))
+            facts = zip(snps[first:], ones.flat, others.flat, have_two, strict=False)
+            part = [Snp(*s[:3], names[a], names[b], two).named() for s, a, b, two in facts]
             calls = np.where(pairs.all(axis=2), is_counted.sum(axis=2), MISSING)
             yield Block(part, calls.astype(np.uint8))
 
@@ -94,11 +95,20 @@ def read_ped(ped: Path, map_: Path) -> GenotypeFile:
 
 
 def _read_snps(path: Path, widths: range) -> list[Snp]:
-    """A .map may lack the column of genetic distance."""
-    return [
-        Snp(chromosome, name, parse_position(rest[:2][-1], f"{path}: line {line}"))
-        for line, (chromosome, name, *rest) in _fields(path, widths)
-    ]
+    """A .map has no alleles, and may lack the column of genetic distance."""
+    snps = []
+    for line, (chromosome, name, *rest) in _fields(path, widths):
+        position = parse_position(rest[:2][-1], f"{path}: line {line}")
+        allele, other = map(str.upper, rest[2:] or ("", ""))
+        snps.append(Snp(chromosome, name, position, allele, other))
+    return snps
+
+
+def _sample_fields(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Without any header, which would shift the calls by a sample."""
+    for line, fields in _fields(path, range(6, 1 << 30)):
+        if not (FAMILY_HEADING.fullmatch(fields[0]) and ID_HEADING.fullmatch(fields[1])):
+            yield line, fields
 
 
 def _fields(path: Path, widths: range) -> Iterator[tuple[int, list[str]]]:

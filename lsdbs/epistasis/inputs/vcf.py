@@ -48,12 +48,14 @@ def read_vcf(path: Path) -> GenotypeFile:
     def parse(line: int, text: str) -> tuple[Snp, bytes]:
         if (columns := text.count("\t") + 1) != len(heading):
             raise LsdbsError(f"{path}: line {line}: has {columns} columns, and not {len(heading)}")
-        chromosome, position, name, _, others, *_, keys, calls = text.split("\t", _FIXED)
-        name = f"{chromosome}:{position}" if name == "." else name
+        chromosome, position, name, reference, others, *_, keys, calls = text.split("\t", _FIXED)
+        place = parse_position(position, f"{path}: line {line}")
         snp = Snp(
-            chromosome, name, parse_position(position, f"{path}: line {line}"), "," not in others
-        )
-        if keys.partition(":")[0] != "GT" or not snp.is_biallelic:
+            chromosome, name, place, others.upper(), reference.upper(), "," not in others
+        ).named()
+        if keys.partition(":")[0] != "GT":
+            raise LsdbsError(f"{path}: line {line}: has no GT; this test needs hard calls")
+        if not snp.is_biallelic:
             return snp, bytes([MISSING]) * len(samples)
         try:
             return snp, bytes(map(copies.__getitem__, _LATER_FIELDS.sub("", calls).split("\t")))
