@@ -75,8 +75,8 @@ def kill(process):
 
 
 @contextmanager
-def serving(*words, folder=Path(), ranks=None, env=None):
-    words = command("serve", *words, "--port", 0, "--jobs", folder / "jobs", ranks=ranks)
+def serving(*words, folder=Path(), ranks=None, env=None, port=0):
+    words = command("serve", *words, "--port", port, "--jobs", folder / "jobs", ranks=ranks)
     with (log := (folder / "log").absolute()).open("w") as file:
         process = subprocess.Popen(words, env=os.environ | (env or {}), stdout=file, stderr=file)
     try:

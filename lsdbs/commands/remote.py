@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lsdbs.errors import UsageError
 from lsdbs.formats.files import PathLike, describe, read_text
 from lsdbs.master.progress import Progress, unwatched
 
@@ -26,8 +27,9 @@ def run_remotely(
     request = {name: value for name, value in options.items() if value is not None}
     paths = {name: path for name, path in files.items() if path is not None}
     for name, path in paths.items():
-        text = "".join(read_text(path))
-        request[name] = text.split("\n") if name == "ids" else text
+        if Path(path).is_dir():
+            raise UsageError(f"{path}: is a folder, and --server takes only files")
+        request[name] = "".join(read_text(path))
     request["names"] = {name: describe(path) for name, path in paths.items()}
     with TemporaryDirectory(prefix="lsdbs-") as folder:
         client.run(kind, request, results := Path(folder, "results.h5"), progress or unwatched)

@@ -41,7 +41,7 @@ class Crew:
             self.records[rank].usage = equipped.usage
 
     def reequip(self) -> None:
-        """After a job has failed: gives each rank new devices, and drops all that is under way."""
+        """Gives each rank new devices, and drops all that is under way."""
         self.link.signals.muted = False
         awaited = set(self.alive)
         for rank in awaited:

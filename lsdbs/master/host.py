@@ -1,9 +1,11 @@
 """Shares the ranks among analyses that run side by side, each on a thread of its own.
 
 Only the main thread leads the ranks. It gives them to the job of the cheapest analysis, and takes
-them from a dearer one between two leases.
+them from a dearer one between two leases. Leases that cannot be cut short, such as one pair of very
+long sequences, are dropped and done again later.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -24,6 +26,7 @@ from lsdbs.worker.job import Job, Result
 
 _LEASE = 0.1  # seconds; a cheaper job waits for two
 _PATIENCE, _TURN = 3.0, 0.5  # a job that has waited so long gets the ranks for so long
+_GRACE = 10  # the leases' worth of time that a job has to give way; it doubles whenever it has not
 
 MakeJob = Callable[[Any], Job[Any]]
 
@@ -40,6 +43,10 @@ class Shelf(dict[str, Inputs]):
         return " ".join(inputs.fingerprint for inputs in self.values())
 
 
+class _Overstayed(Exception):
+    pass
+
+
 @dataclass(eq=False)
 class _Call:
     tenant: "Tenant"
@@ -47,10 +54,13 @@ class _Call:
     collector: Collector[Any]
     progress: Progress
     waiting_since: float = field(default_factory=time.monotonic)
+    grace: int = _GRACE
     outcome: Future[None] = field(default_factory=Future)
 
 
 class Host(Master):
+    _longest_wait = _LEASE
+
     def __init__(self, master: Master, openers: Mapping[str, Callable[[int], Inputs]]) -> None:
         super().__init__(master._crew)
         self.shelf = self.load(partial(Shelf.open, openers), ", ".join(openers))
@@ -93,19 +103,27 @@ class Host(Master):
     def _take_turn(self, call: _Call) -> None:
         began, before = time.monotonic(), [replace(record) for record in self._crew.records]
         sure_until = began + _TURN * (began - call.waiting_since > _PATIENCE)
+        lease, deadline, failure = max(_LEASE, pacing.lease_limits(self.ranks)[0]), math.inf, None
 
         def pauses() -> bool:
-            call.waiting_since = time.monotonic()
-            return call.tenant.cancelled or (
-                call.waiting_since > sure_until and self._next() is not call
-            )
+            nonlocal deadline
+            now = call.waiting_since = time.monotonic()
+            if call.tenant.cancelled:
+                deadline = min(deadline, now + lease * _GRACE)
+            elif now > sure_until and self._next() is not call:
+                deadline = min(deadline, now + lease * call.grace)
+            if now > deadline:
+                raise _Overstayed
+            return deadline < math.inf
 
-        lease, failure = max(_LEASE, pacing.lease_limits(self.ranks)[0]), None
         try:
             if not call.tenant.cancelled:
                 with self._working(call.make_job, call.collector, call.progress, lease, pauses):
                     pass
             call.tenant.account(before, self._crew.records)
+        except _Overstayed:
+            self._crew.reequip()
+            call.grace *= 2
         except Exception as error:
             self._crew.reequip()
             failure = error

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any
 
 from lsdbs.master.launch import world
@@ -22,7 +22,8 @@ class Link:
     """A rank's inbox. Its own threads post to it, and with MPI other ranks send to it."""
 
     def __init__(self) -> None:
-        self._inbox: SimpleQueue[tuple[int, object]] = SimpleQueue()
+        # Before Python 3.13, a SimpleQueue that is woken just as its time is up waits for ever.
+        self._inbox: Queue[tuple[int, object]] = Queue()
         self._sending: list[Any] = []
         self._comm: Any = None
         self.rank, self.size = 0, 1

@@ -36,6 +36,8 @@ class Master:
     So it must ask for the same jobs in the same order, whatever the hardware.
     """
 
+    _longest_wait = math.inf  # for a message, before it is asked again whether a job pauses
+
     def __init__(self, crew: Crew) -> None:
         self._began = time.monotonic()
         self._crew, self._signals = crew, crew.link.signals
@@ -161,7 +163,7 @@ class Master:
                 with self._signals.held(False):
                     yield
                 while collector.left and (dispatch.is_busy or not dispatch.paused):
-                    dispatch.paused = dispatch.paused or pauses()
+                    dispatch.paused = pauses() or dispatch.paused
                     if self._step(dispatch, collector):
                         progress(collector.done / collector.job.size)
             finally:
@@ -170,7 +172,7 @@ class Master:
 
     def _step(self, dispatch: Dispatch, collector: Collector[Any]) -> bool:
         """Returns whether more of the job is done."""
-        rank, message = self._crew.hear(self._next_save - time.monotonic())
+        rank, message = self._crew.hear(min(self._next_save - time.monotonic(), self._longest_wait))
         if isinstance(message, Done):
             dispatch.settle(rank, message)
             dispatch.supply(rank, collector.advice)

@@ -32,7 +32,6 @@ from lsdbs.version import VERSION
 log = logging.getLogger("lsdbs")
 
 _BATCH_HITS = 1 << 18  # the queries of a batch should have about this many hits at most
-_USUAL_HITS = 2000  # of a query, when only --evalue limits them
 
 
 class Search:
@@ -107,7 +106,7 @@ class Search:
 
     def _batch_size(self) -> int:
         options = self._options
-        hits = options.top or _USUAL_HITS + options.evalue
+        hits = options.top or options.usual_hits
         hits = max(hits, MOST_INCLUDED // 4) if options.iterations > 1 else hits
         return int(_BATCH_HITS / min(hits, max(self.origin.database_sequences, 1)))
 

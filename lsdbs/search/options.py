@@ -16,6 +16,7 @@ from lsdbs.scoring.statistics import supported_gap_costs
 
 log = logging.getLogger("lsdbs")
 
+_USUAL_RELATIVES = 2000
 DEFAULT_TOP = 500
 DEFAULT_EVALUE = 10.0
 DEFAULT_INCLUSION = 0.005
@@ -61,6 +62,11 @@ class Options:
             inclusion_evalue=min(options.inclusion_evalue, options.evalue),
             composition=given.get("composition", have_matrices or options.iterations > 1),
         )
+
+    @property
+    def usual_hits(self) -> float:
+        """Of a query, when only --evalue limits them."""
+        return _USUAL_RELATIVES + self.evalue
 
     @property
     def ranks_globally(self) -> bool:

@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import logging
+import sqlite3
+import time
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -20,8 +23,11 @@ from lsdbs.service.pages import add_pages
 from lsdbs.service.requests import Health, MsaRequest, Refusal, SearchRequest, Served, Status
 from lsdbs.version import VERSION
 
+log = logging.getLogger("lsdbs")
+
 _RETRY_SECONDS = 5
 _LONGEST_WAIT = 60
+_LOOK_SECONDS = 0.5  # how soon a waiting request sees that the service is stopping
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     413: {"model": Refusal, "description": "The request is too large."},
     422: {"model": Refusal, "description": "A bad sequence or option, with the command's message."},
@@ -66,8 +72,11 @@ def create_app(desk: Desk) -> FastAPI:
     async def job(id: str, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT)] = 0) -> _Json:
         """A job's state and progress. With `wait`, the answer waits so many seconds for its end."""
         if ticket := desk.ticket(id):
-            if wait and not ticket.ended.done():
-                await asyncio.wait([asyncio.wrap_future(ticket.ended)], timeout=wait)
+            ended, deadline = asyncio.wrap_future(ticket.ended), time.monotonic() + wait
+            while not (ticket.ended.done() or desk.workshop.host.is_closed):
+                if (left := deadline - time.monotonic()) <= 0:
+                    break
+                await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))
             return _Json(ticket.status)
         return _Json(await asyncio.to_thread(find, id))
 
@@ -99,7 +108,7 @@ def create_app(desk: Desk) -> FastAPI:
 
     app.include_router(api)
     add_pages(app)
-    for kind in (LsdbsError, QueueFull, RequestValidationError):
+    for kind in (LsdbsError, QueueFull, RequestValidationError, OSError, sqlite3.Error):
         app.add_exception_handler(kind, _refuse)
     return app
 
@@ -109,6 +118,9 @@ async def _refuse(request: Request, error: Exception) -> _Json:
         return _Json(
             {"detail": "the queue is full"}, 429, headers={"Retry-After": str(_RETRY_SECONDS)}
         )
+    if isinstance(error, OSError | sqlite3.Error):
+        log.error("the jobs' folder cannot be used: %s", error)
+        return _Json({"detail": "the service cannot use its disk, which may be full"}, 503)
     if isinstance(error, RequestValidationError):
         return _Json({"detail": _explain(error.errors()[0]), "usage": True}, 422)
     return _Json({"detail": str(error), "usage": isinstance(error, UsageError)}, 422)

@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -14,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.files import writing
 from lsdbs.master.progress import Progress
 
 log = logging.getLogger("lsdbs")
@@ -22,8 +22,8 @@ _TIMEOUT = 120  # seconds, for any one answer
 _PATIENCE = 60  # with a service that has gone while it has our job, and may be restarted
 
 
-class _Unreachable(LsdbsError):
-    pass
+class _Away(LsdbsError):
+    """The service cannot be reached, or has started again and runs the job anew."""
 
 
 class Client:
@@ -49,7 +49,7 @@ class Client:
         body = json.dumps({name: _plain(value) for name, value in request.items()}, default=int)
         route = f"jobs/{self._ask('POST', kind, body)['id']}"
         try:
-            job = self._await(route, progress)
+            job = self._follow(route, results, progress)
         except BaseException:
             with suppress(LsdbsError):
                 self._ask("DELETE", route)
@@ -58,25 +58,30 @@ class Client:
             log.warning("%s", warning)
         if job["state"] != "done":
             raise LsdbsError(job["error"] or f"{self._name}: the job was cancelled")
-        with (
-            self._answer("GET", f"{route}/result?outfmt=hdf5") as answer,
-            results.open("wb") as file,
-        ):
-            shutil.copyfileobj(answer, file)
 
-    def _await(self, route: str, progress: Progress) -> Any:
+    def _follow(self, route: str, results: Path, progress: Progress) -> Any:
+        """Returns the job once it has ended, and its results, if any, have come."""
         last_heard = time.monotonic()
         while True:
             try:
                 job, last_heard = self._ask("GET", f"{route}?wait=1"), time.monotonic()
-            except _Unreachable:
+                progress(job["progress"])
+                if job["state"] == "done":
+                    self._fetch(f"{route}/result?outfmt=hdf5", results)
+                if job["state"] not in ("queued", "running"):
+                    return job
+            except _Away:
                 if time.monotonic() - last_heard > _PATIENCE:
                     raise
                 time.sleep(1)
-                continue
-            progress(job["progress"])
-            if job["state"] not in ("queued", "running"):
-                return job
+
+    def _fetch(self, route: str, path: Path) -> None:
+        with writing(path), path.open("wb") as file, self._answer("GET", route) as answer:
+            while data := answer.read(1 << 20):
+                with writing(path):  # or a full disk would pass for a lost connection
+                    file.write(data)
+            if answer.length:
+                raise ConnectionError("the results were cut off")
 
     def _ask(self, method: str, route: str, body: str | None = None) -> Any:
         with self._answer(method, route, body) as answer:
@@ -101,15 +106,14 @@ class Client:
                 log.info("%s: its queue is full; waiting", self._name)
                 time.sleep(int(answer.getheader("Retry-After", "5")))
         except (OSError, HTTPException) as error:
-            raise _Unreachable(
-                f"{self._name}: {getattr(error, 'strerror', None) or error}"
-            ) from None
+            raise _Away(f"{self._name}: {getattr(error, 'strerror', None) or error}") from None
 
     def _refusal(self, answer: HTTPResponse) -> LsdbsError:
         said = self._parse(answer)
         if answer.status == HTTPStatus.UNPROCESSABLE_ENTITY:
             return (UsageError if said.get("usage") else LsdbsError)(said["detail"])
-        return LsdbsError(f"{self._name}: {said.get('detail', answer.reason)}")
+        kind = _Away if answer.status == HTTPStatus.CONFLICT else LsdbsError
+        return kind(f"{self._name}: {said.get('detail', answer.reason)}")
 
     def _parse(self, answer: HTTPResponse) -> Any:
         try:

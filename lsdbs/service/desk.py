@@ -22,7 +22,7 @@ from lsdbs.service import notices
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import MsaRequest, SearchRequest, Status
 from lsdbs.service.store import Store
-from lsdbs.service.work import Results, Size, Work, Workshop, run
+from lsdbs.service.work import Results, SearchWork, Size, Work, Workshop, run
 
 log = logging.getLogger("lsdbs")
 
@@ -79,7 +79,9 @@ class Desk:
 
     def submit(self, request: SearchRequest | MsaRequest) -> Status:
         with notices.gathered():
-            size = self.workshop.check(request).size
+            size = (work := self.workshop.check(request)).size
+        if isinstance(work, SearchWork):  # after a restart, another may be the default
+            request = request.model_copy(update={"database": work.database})
         with self._lock:
             if self.count("queued") + self._arriving >= self._max_queue:
                 raise QueueFull

@@ -1,11 +1,12 @@
 """A job's results as a file, in any of its command's formats."""
 
+import asyncio
 import shutil
 import tempfile
 from pathlib import Path
 
-from starlette.background import BackgroundTask
 from starlette.responses import FileResponse
+from starlette.types import Receive, Scope, Send
 
 from lsdbs.errors import LsdbsError
 from lsdbs.master.memory import require_memory
@@ -31,6 +32,16 @@ _TYPES = {
 }
 
 
+class _Passing(FileResponse):
+    """A file in a folder of its own, which goes however the answer ends."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            await asyncio.to_thread(shutil.rmtree, Path(self.path).parent)
+
+
 def download(desk: Desk, status: Status, outfmt: str | None) -> FileResponse:
     """The a3m files of several queries come as a zip archive."""
     stored = desk.store.get(status.id)
@@ -40,7 +51,7 @@ def download(desk: Desk, status: Status, outfmt: str | None) -> FileResponse:
     if outfmt.strip().lower() == "hdf5":
         if ticket := desk.ticket(status.id):
             desk.save(ticket)
-        return _response(desk.store.path(status.id), stem, ending, None)
+        return _response(FileResponse, desk.store.path(status.id), stem, ending)
 
     results, folder = desk.results(status), Path(tempfile.mkdtemp(dir=desk.store.scratch))
     try:
@@ -50,14 +61,15 @@ def download(desk: Desk, status: Status, outfmt: str | None) -> FileResponse:
         results.write(path := folder / stem, outfmt)
         if path.is_dir():
             path, ending = Path(shutil.make_archive(str(path), "zip", path)), "zip"
-    except BaseException:
+    except BaseException as error:
         shutil.rmtree(folder)
+        if isinstance(error.__context__, OSError):  # the disk's fault, and not the request's
+            raise error.__context__ from None
         raise
-    return _response(path, stem, ending, BackgroundTask(shutil.rmtree, folder))
+    return _response(_Passing, path, stem, ending)
 
 
-def _response(path: Path, stem: str, ending: str, then: BackgroundTask | None) -> FileResponse:
+def _response(kind: type[FileResponse], path: Path, stem: str, ending: str) -> FileResponse:
     if not path.exists():
         raise LsdbsError("the results are gone")
-    kind = _TYPES.get(ending, "text/plain")
-    return FileResponse(path, media_type=kind, filename=f"{stem}.{ending}", background=then)
+    return kind(path, media_type=_TYPES.get(ending, "text/plain"), filename=f"{stem}.{ending}")

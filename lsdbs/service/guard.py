@@ -80,7 +80,9 @@ class Guard:
         )
 
     def _too_large(self) -> JSONResponse:
-        limit = f"a request may have at most {self._most_bytes:,} bytes"
+        limit = (
+            f"a request may have at most {self._most_bytes:,} bytes, by the service's --max-request"
+        )
         return _refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit)
 
 

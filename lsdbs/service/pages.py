@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 from collections.abc import Callable, Iterator
 from html import escape
@@ -76,7 +77,7 @@ def _docs(schema: dict[str, Any]) -> Iterator[str]:
             for field, facts in model["properties"].items():
                 kinds = (each.get("type", "") for each in facts.get("anyOf", [facts]))
                 kind = " or ".join(facts.get("enum") or kinds)
-                default = f" Default: {facts['default']}" if "default" in facts else ""
+                default = f" Default: {json.dumps(facts['default'])}" if "default" in facts else ""
                 cells = field, kind, facts.get("description", "") + default
                 yield "<tr>" + "".join(f'<td class="text">{escape(cell)}' for cell in cells)
             yield "</table>"

@@ -4,8 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from lsdbs.database.family import ALPHABETS
 from lsdbs.formats.files import Pasted, to_bytes
-from lsdbs.search.options import DEFAULT_TOP
+from lsdbs.formats.wording import either
+from lsdbs.msa.methods import METHODS
+from lsdbs.search.options import DEFAULT_TOP, MODES, RANKINGS
+from lsdbs.search.sources import QUERY_FORMATS
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -27,7 +31,7 @@ class Request(BaseModel):
     fasta: Text = Field(description="The text of the input file.")
     outfmt: str | int | None = Field(None, description="The result's default format.")
     names: dict[str, Text] = Field(
-        {}, description="What to call each text in messages and results, by its field."
+        {}, description="The file that each text is from, by its field, for its format and name."
     )
 
     def pasted(self, field: str, text: str) -> Pasted:
@@ -39,20 +43,20 @@ class SearchRequest(Request):
     """The options of `lsdbs search`."""
 
     database: str | None = Field(None, description="By default the first.")
-    top: int = DEFAULT_TOP
+    top: int = Field(DEFAULT_TOP, description="Hits for each query; 0 for all.")
     evalue: float | None = Field(None, description='"inf" for no cut.')
-    db_size: float | None = None
-    rank_by: str = "score"
+    db_size: float | None = Field(None, description="In residues, for E-values.")
+    rank_by: str = Field("score", description=f"{either(RANKINGS)}.")
     keep_ties: bool = False
-    mode: str = "local"
-    window: tuple[int, int] | str | None = None
+    mode: str = Field("local", description=f"{either(MODES)}.")
+    window: tuple[int, int] | str | None = Field(None, description="As [80, 120], in percent.")
     iterations: int = 1
     inclusion_evalue: float | None = None
     composition: bool | None = None
-    query_format: str | None = None
+    query_format: str | None = Field(None, description=f"{either(QUERY_FORMATS)}.")
     taxids: list[int | str] | int | str | None = None
     exclude_taxids: list[int | str] | int | str | None = None
-    ids: list[Text] | None = Field(None, description="Search only these sequences.")
+    ids: list[Text] | Text | None = Field(None, description="Search only these sequences.")
     matrix: Text = Field("BLOSUM62", description="A built-in name, or the text of a matrix.")
     gap_open: int | None = None
     gap_extend: int | None = None
@@ -62,8 +66,8 @@ class SearchRequest(Request):
 class MsaRequest(Request):
     """The options of `lsdbs msa`."""
 
-    method: str = "auto"
-    alphabet: str = "auto"
+    method: str = Field("auto", description=f"{either(METHODS)}.")
+    alphabet: str = Field("auto", description=f"{either(ALPHABETS)}.")
     add: Text | None = Field(None, description="The text of an alignment to add to.")
     guide_tree: Text | None = Field(None, description="A tree in Newick.")
 

@@ -1,5 +1,6 @@
 """From a request to work that has been checked, and from that to its results."""
 
+import math
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -85,7 +86,8 @@ class Workshop:
             raise UsageError(f"there is no database {name!r} here, but {some([*self.databases])}")
         fasta, manifest = request.pasted("fasta", request.fasta), self.databases[name].manifest
         sources = Sources.find(fasta, request.query_format)
-        ids = None if request.ids is None else request.pasted("ids", "\n".join(request.ids))
+        listed = "\n".join(request.ids) if isinstance(request.ids, list) else request.ids
+        ids = None if listed is None else request.pasted("ids", listed)
         has_taxa = request.taxids is not None or request.exclude_taxids is not None
         taxonomy = self.taxonomy if has_taxa else None
         filters = Filters.parse(request.taxids, request.exclude_taxids, taxonomy, ids)
@@ -99,7 +101,7 @@ class Workshop:
         scoring.check_letters(set(manifest.letters), name)
 
         residues = sum(len(query.codes) for query in queries)
-        hits = len(queries) * min(options.top or manifest.sequences, manifest.sequences)
+        hits = len(queries) * min(options.top or math.inf, options.usual_hits, manifest.sequences)
         cost = residues * manifest.residues * options.iterations + hits * _HIT_COST
         company = pickle.dumps(
             [name, filters, options.identity(), scoring.matrix.name, request.sieve]
@@ -147,6 +149,6 @@ def run(
 def _matrix(request: SearchRequest) -> PathLike:
     if is_built_in(request.matrix):
         return request.matrix
-    if "\n" not in request.matrix.strip():
+    if "\n" not in request.matrix.strip() and "matrix" not in request.names:
         raise UsageError(f"--matrix must be {either(BUILT_IN)}, or the text of a matrix")
     return request.pasted("matrix", request.matrix)

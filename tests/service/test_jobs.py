@@ -1,15 +1,17 @@
 """How jobs share the ranks, and outlive the service."""
 
+import resource
 import shutil
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from sequences import protein
 from serving import kill, serving
-from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, run
+from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, refusal, run
 
 import lsdbs
 from lsdbs.service.queue import next_group
@@ -83,6 +85,46 @@ def test_short_jobs_pass_a_long_one_which_can_be_cancelled(database, ranks):
         assert service.stop() == 0 and "stopped" in service.log.read_text()
 
 
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_search_passes_an_alignment_of_giants(database, ranks, rng):
+    """Each pair is one task, of minutes."""
+    giants = "".join(f">g{k}\n{protein(rng, 60_000)}\n" for k in range(3))
+    with serving(database, "--threads", 1, ranks=ranks, env=SLOW) as service:
+        long = service.submit("msa", giants, method="clustalw")
+        time.sleep(0.5)
+        assert service.result(service.submit("search", SINGLES[0])) == wanted(SINGLES[0], database)
+        assert (service.status(long)["state"], service.status(long)["progress"]) == ("running", 0)
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(service.status, long, 60)
+            time.sleep(0.3)
+            assert service.stop() == 0 and waiting.result()["state"] == "running"
+
+
+def test_a_command_waits_for_a_service_that_goes_at_the_last_moment(database):
+    def restart(done):
+        if done == 1 and first.process.poll() is None:
+            kill(first.process)
+            services.enter_context(serving(FAMILY, database, port=first.port))
+
+    with ExitStack() as services:
+        first = services.enter_context(serving(database, FAMILY))
+        lsdbs.search(QUERIES, None, "sent", server=first.url, progress=restart)
+    assert Path("sent").read_bytes() == wanted(QUERIES.read_text(), database)
+
+
+def test_a_full_disk_is_not_the_requests_fault(database):
+    with serving(database) as service:
+        service.result(job := service.submit("search", QUERIES), "hdf5")
+        route = f"/api/jobs/{job}/result?outfmt=json"
+        assert service.call("GET", route, Range="bytes=999999999-").status == 416
+        wait_for(lambda: not any(Path("jobs/.scratch").iterdir()))
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (2000, -1))
+        assert service.call("GET", route).status == 503
+        assert "which may be full" in refusal("search", QUERIES, "--server", service.url)
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (-1, -1))
+        assert service.result(service.submit("search", QUERIES))
+
+
 def test_a_full_queue_a_kill_and_a_restart(database):
     with serving(database, "--max-queue", 4, "--threads", 1, env=SLOW) as service:
         done = service.submit("search", QUERIES)
@@ -93,7 +135,7 @@ def test_a_full_queue_a_kill_and_a_restart(database):
         assert (full.status, full.headers["Retry-After"]) == (429, "5")
         service.call("DELETE", f"/api/jobs/{others[0]}")
         kill(service.process)
-    with serving(database) as service:
+    with serving(FAMILY, database) as service:  # the jobs keep their database
         assert service.status(others[0])["state"] == "cancelled"
         for top, job in enumerate([*others[1:], blocking], 2):
             assert service.result(job) == 100 * wanted(SINGLES[0], database, top=top)

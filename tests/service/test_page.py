@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 from serving import serving
-from tools import PROTEINS, QUERIES, needs, read_fasta, write_fasta
+from tools import FAMILY, PROTEINS, QUERIES, needs, read_fasta, write_fasta
 
 import lsdbs
 
@@ -137,11 +137,26 @@ def test_errors_and_markup_show_as_text(service, browser):
     assert (
         browser.one("#error").text == "fasta: record 1 (a): '<' at position 4 is not an amino acid"
     )
+    browser.paste("P01308")
+    browser.one("#search").click()
+    assert browser.one("#error").text == "P01308 is an accession; paste its sequence"
     browser.paste(f">{MARKUP}\n{LETTERS}")
     browser.one("#search").click()
     assert browser.one("#hits h2").text == MARKUP and browser.title == "lsdbs"
     browser.get(f"{service.url}/#hits=gone")
     assert "no such job" in browser.one("#error").text
+
+
+def test_an_upload_has_the_format_of_its_ending(service, database, browser):
+    lsdbs.msa(FAMILY, "family.a3m")
+    browser.get(service.url)
+    browser.one("#upload").send_keys(str(Path("family.a3m").absolute()))
+    WebDriverWait(browser, 10).until(lambda _: browser.one("#fasta").get_attribute("value"))
+    ActionChains(browser).double_click(browser.one("#search")).perform()
+    browser.one(".hit")
+    assert browser.column(2) == lsdbs.search("family.a3m", database)["sacc"]
+    posts = "performance.getEntriesByType('resource').filter(each => each.name.endsWith('/search'))"
+    assert browser.execute_script(f"return {posts}.length") == 1
 
 
 def test_the_report_is_one_file(browser):

@@ -4,12 +4,15 @@ import io
 import json
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from serving import serving
 from tools import FAMILY, PROTEINS, QUERIES, ROOT, refusal, run
 
 import lsdbs
+from lsdbs.service.requests import SearchRequest
+from lsdbs.service.work import Workshop
 
 PEPTIDE = "MKWCHYFDEWRNCPHIWQYM"
 
@@ -127,13 +130,15 @@ def test_no_request_names_a_file(service):
         ("search", {"fasta": str(QUERIES)}),
         ("search", {"matrix": matrix}),
         ("search", {"database": str(PROTEINS)}),
-        ("search", {"ids": str(PROTEINS)}),
         ("search", {"taxonomy": matrix, "taxids": 1}),
         ("search", {"output": "written"}),
         ("msa", {"add": str(FAMILY)}),
         ("msa", {"add": "", "names": {"add": str(stored)}}),
     ]:
         assert service.call("POST", f"/api/{kind}", {"fasta": PEPTIDE} | options).status == 422
+    Path("ids").write_text("O22042\n")
+    for ids, state in ((["O22042"], "done"), (str(Path("ids").absolute()), "failed")):
+        assert service.status(service.submit("search", PEPTIDE, ids=ids), 60)["state"] == state
     for route in ("/api/jobs/..%2Fjobs.sqlite/result", "/api/jobs/x", "/../pyproject.toml"):
         assert service.call("GET", route).status == 404
 
@@ -158,6 +163,13 @@ def test_too_large_a_request(service):
 def test_other_sites_are_turned_away(service, headers):
     assert service.call("POST", "/api/search", {"fasta": PEPTIDE}, **headers).status == 403
     assert service.call("POST", "/api/search", {"fasta": PEPTIDE}, Origin=service.url).status == 202
+
+
+def test_all_hits_cost_no_more_than_the_evalue_lets_through():
+    manifest = SimpleNamespace(sequences=10**6, residues=4 * 10**8, letters="A")
+    workshop = Workshop(SimpleNamespace(shelf={"db": SimpleNamespace(manifest=manifest)}), None)
+    usual, every = (workshop.check(SearchRequest(fasta="MKW" * 99, top=n)).size for n in (500, 0))
+    assert usual.cost < every.cost < 2 * usual.cost
 
 
 def test_a_failed_job_harms_no_other(service):

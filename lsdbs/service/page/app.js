@@ -113,7 +113,14 @@ const PANELS = [
   ),
 ];
 
+let lastSent = null; // a double click should not make two jobs
+let uploaded = {}; // the file whose text is in the form, since its ending tells its format
+
 async function submit(kind, request, shown) {
+  const sent = JSON.stringify([kind, request]);
+  if (sent === lastSent) return;
+  lastSent = sent;
+  pause(0.5).then(() => (lastSent = null));
   const { id } = await (await call(kind, "POST", request)).json();
   shown.set(kind === "search" ? "hits" : "alignment", id);
   location.hash = shown;
@@ -141,7 +148,12 @@ byId("request").addEventListener("submit", event => {
   event.preventDefault();
   const kind = event.submitter?.id ?? "search";
   const options = [...new FormData(event.target)].filter(([, value]) => kind === "search" && value.trim());
-  attempt(() => submit(kind, { fasta: byId("fasta").value, ...Object.fromEntries(options) }, new URLSearchParams()));
+  const fasta = byId("fasta").value;
+  const names = fasta === uploaded.text ? { fasta: uploaded.name } : {};
+  attempt(() => {
+    if (ACCESSION.test(fasta.trim())) throw new Error(`${fasta.trim()} is an accession; paste its sequence`);
+    return submit(kind, { fasta, names, ...Object.fromEntries(options) }, new URLSearchParams());
+  });
 });
 
 byId("fasta").addEventListener("keydown", event => {
@@ -150,10 +162,11 @@ byId("fasta").addEventListener("keydown", event => {
 
 byId("upload").addEventListener("change", ({ target: { files: [file] } }) => attempt(async () => {
   if (!file) return;
-  const stream = file.name.endsWith(".gz") ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file;
-  byId("fasta").value = await new Response(stream).text().catch(() => {
-    throw new Error(`${file.name} cannot be read`);
-  });
+  const stream = /\.gz$/i.test(file.name) ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file;
+  const text = await new Response(stream).text().catch(() => "\0");
+  if (text.includes("\0")) throw new Error(`${file.name} cannot be read; give text in UTF-8, plain or as .gz`);
+  byId("fasta").value = text;
+  uploaded = { name: file.name, text: byId("fasta").value };
 }));
 
 byId("login").addEventListener("submit", event => {
