@@ -26,6 +26,7 @@ from lsdbs.worker.job import Job, Result
 
 _LEASE = 0.1  # seconds; a cheaper job waits for two
 _PATIENCE, _TURN = 3.0, 0.5  # a job that has waited so long gets the ranks for so long
+_KEPT = 0.1  # how long the ranks are kept for the next job of a cheaper analysis
 _GRACE = 10  # the leases' worth of time that a job has to give way; it doubles whenever it has not
 
 MakeJob = Callable[[Any], Job[Any]]
@@ -74,11 +75,16 @@ class Host(Master):
     def serve(self) -> NoReturn:
         """Until a signal stops it."""
         try:
+            last, kept_until = None, 0.0
             while True:
-                if call := self._next():
-                    self._take_turn(call)
-                else:
+                call, left = self._next(), kept_until - time.monotonic()
+                if call is None:
                     self._crew.hear()
+                elif left > 0 and last and not last.has_left and last.cost < call.tenant.cost:
+                    self._crew.hear(left)
+                else:
+                    self._take_turn(call)
+                    last, kept_until = call.tenant, time.monotonic() + _KEPT
         finally:
             with self._lock:
                 self.is_closed = True
@@ -145,10 +151,16 @@ class Tenant(Master):
         super().__init__(crew)
         self._host, self.cost = host, cost
         self.cancelled = False  # then its next job raises CancelledError, as does one under way
+        self.has_left = False
         self._records = [
             replace(r, seconds=0.0, usage=[replace(u, work=0, busy_seconds=0.0) for u in r.usage])
             for r in crew.records
         ]
+
+    def leave(self) -> None:
+        """It has no more jobs."""
+        self.has_left = True
+        self._crew.link.post(None)
 
     def report(self) -> Run:
         return Run(time.monotonic() - self._began, self._records)

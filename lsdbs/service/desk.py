@@ -202,6 +202,7 @@ class Desk:
     def _go_through(self, each: _Pass) -> None:
         try:
             self._run(each.tenant, each.tickets)
+            each.tenant.leave()
             if self.count("done") > _MOST_UNSAVED:
                 self._save_ended(time.monotonic())
         finally:
