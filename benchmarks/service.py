@@ -23,7 +23,7 @@ from benchmarks import data
 from benchmarks.timing import Stopwatch, require
 
 _IDLE_SECONDS = 10
-_CLIENTS, _REQUESTS, _ROUNDS = 16, 1000, 2
+_CLIENTS, _REQUESTS, _ROUNDS = 16, 1000, 5
 
 
 class Service:
