@@ -50,7 +50,7 @@ class TableResults(ABC, Generic[Part, Chosen]):
     def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
         """With the columns that are named, or all. It needs pandas."""
         names = columns.split() if isinstance(columns, str) else columns
-        return data_frame(self._columns(self._COLUMNS if names is None else self._names(names)))
+        return data_frame(self._columns(self._COLUMNS if names is None else self._names([*names])))
 
     def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
         """Writes what the command would have. Of several ranks, only the first does."""
