@@ -16,12 +16,15 @@ PRIMERS, SAMPLES = ROOT / "examples/primers.fasta", ROOT / "examples/samples.csv
 STUDY = ROOT / "examples/study"
 LSDBS = [sys.executable, "-m", "lsdbs"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
+IS_THOROUGH = bool(os.environ.get("LSDBS_TEST_ALL"))
+
+thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow; LSDBS_TEST_ALL=1 runs it")
 
 
 def needs(present, what):
     """Skips the test if something is missing, except in CI, which installs it all."""
     if not present:
-        (pytest.fail if os.environ.get("LSDBS_TEST_ALL") else pytest.skip)(f"needs {what}")
+        (pytest.fail if IS_THOROUGH else pytest.skip)(f"needs {what}")
 
 
 def command(*words, ranks=None, launcher=None):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from running import kill, pieces, running, wait_until
-from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, write_fasta
+from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, thorough, write_fasta
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,7 @@ from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, write_fas
         ("--mode", "hybrid", "--iterations", 3, "--outfmt", "6 std round global_score"),
     ],
 )
+@thorough
 def test_ranks_and_devices(options, emulator_environment):
     proteins = read_fasta(FAMILY) | dict(list(read_fasta(PROTEINS).items())[:150])
     Path("ids").write_text("\n".join(h.split()[0] for k, h in enumerate(proteins) if k % 7))

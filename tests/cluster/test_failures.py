@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from running import kill, running
-from tools import refusal, run
+from tools import refusal, run, thorough
 
 import lsdbs
 
@@ -14,6 +14,7 @@ import lsdbs
     ("device", "cards"),
     [("auto", [0]), ("gpu", [0, 10**6]), ("gpu", [0, 0, 10**6])],
 )
+@thorough
 def test_a_failed_gpu_leaves_its_tasks_to_the_others(
     workload, wanted, emulator_environment, device, cards
 ):
@@ -30,6 +31,7 @@ def test_a_gpu_that_never_worked_is_an_error_if_it_was_asked_for(workload, emula
     assert "ECC error" in refusal(*workload, "--device", "gpu", env=env)
 
 
+@thorough
 def test_the_only_gpu_fails_in_mid_run(long_search, long_wanted, emulator_environment):
     env = emulator_environment | {"EMULATED_GPUS": '[{"launches": 12}]'}
     done = run(*long_search, "--device", "gpu", env=env)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from running import kill, running
 from sequences import mutated, protein
-from tools import refusal, run, write_fasta
+from tools import refusal, run, thorough, write_fasta
 
 from lsdbs.kernels.simd import instruction_sets
 
@@ -35,6 +35,7 @@ def test_instruction_sets(words):
         assert run(*words, env={"LSDBS_SIMD": name}).stdout == alone(*words), name
 
 
+@thorough
 def test_emulated_gpus(words, emulator_environment):
     env = emulator_environment | {"EMULATED_GPUS": json.dumps([{}])}
     done = run(*words, "--device", "gpu", env=env)

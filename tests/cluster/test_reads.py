@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from running import kill, running
 from sequences import dna, mutated
-from tools import ISOTYPES, PRIMERS, READS, SAMPLES, refusal, run, write_fasta
+from tools import ISOTYPES, PRIMERS, READS, SAMPLES, refusal, run, thorough, write_fasta
 
 DEMUX = "--primers", PRIMERS, "--tags", SAMPLES
 
@@ -20,6 +20,7 @@ def contents(path):
 @pytest.mark.parametrize(
     ("name", "words"), [("align", (ISOTYPES, "--hits", 2, "--outfmt", "bam")), ("demux", DEMUX)]
 )
+@thorough
 def test_ranks_threads_and_devices(name, words, emulator_environment):
     Path("reads.fq").write_text(READS.read_text() * 40)
     words = name, "reads.fq", *words, "-o"

@@ -4,7 +4,7 @@ import json
 
 import h5py
 import pytest
-from tools import run, write_fasta
+from tools import run, thorough, write_fasta
 
 import lsdbs
 from lsdbs.kernels.simd import instruction_sets
@@ -38,6 +38,7 @@ def test_more_ranks_than_sequences():
 
 
 @pytest.mark.parametrize(("device", "ranks"), [("gpu", None), ("auto", None), ("gpu", 2)])
+@thorough
 def test_emulated_gpus(workload, wanted, emulator_environment, device, ranks):
     cards = json.dumps([{"capability": [9, 0]}, {"capability": [8, 0]}])
     env = emulator_environment | {"EMULATED_GPUS": cards}

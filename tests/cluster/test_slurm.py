@@ -9,9 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 from running import SLOW, pieces, wait_until
-from tools import ISOTYPES, READS, ROOT, STUDY, command, needs, run
+from tools import ISOTYPES, READS, ROOT, STUDY, command, needs, run, thorough
 
 import lsdbs
+
+pytestmark = thorough
 
 
 class Slurm:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from tools import thorough
 
 from lsdbs.kernels.devices import find_gpus
 from lsdbs.kernels.simd import Cpu, instruction_sets
@@ -31,7 +32,7 @@ def cpu(request):
     return Cpu(request.param)
 
 
-@pytest.fixture(params=[*instruction_sets(), *GPUS])
+@pytest.fixture(params=[*instruction_sets(), "dpx", pytest.param("half2", marks=thorough)])
 def device(request):
     if request.param in GPUS:
         return request.getfixturevalue("emulated_gpu")(capability=GPUS[request.param])

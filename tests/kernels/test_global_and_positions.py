@@ -24,7 +24,7 @@ from sequences import (
     scan,
     traced,
 )
-from tools import PROTEINS, QUERIES, read_fasta
+from tools import PROTEINS, QUERIES, read_fasta, thorough
 
 from lsdbs.kernels import reference
 from lsdbs.kernels.problem import SKIPPED, Floors
@@ -121,6 +121,7 @@ def test_scores_below_32_bits(device):
     assert pair_scores(device, problem).tolist() == [[22 - 10_000 - 250_000 * 10_000]]
 
 
+@thorough
 def test_sums_above_32_bits():
     """A kernel adds 20,011 for each pair here."""
     run = "W" * 107_400

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sequences import mutated, parasail_scores, problem_of, protein, scan
+from tools import thorough
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import compiler, tuning
@@ -96,6 +97,7 @@ def test_a_failure_is_named(emulated_gpu, problem):
         (read_kernel(trace=True), "sm_90"),
     ],
 )
+@thorough
 def test_nvcc_compiles_without_spills(kernel, architecture, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("NVCC_APPEND_FLAGS", "-Xptxas=--warn-on-spills,--warning-as-error")

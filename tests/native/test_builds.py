@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 from cases import all_cases
-from tools import needs
+from tools import needs, thorough
 
 from lsdbs.kernels.simd import instruction_sets
 
 HERE = Path(__file__).parent
+
+pytestmark = thorough
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from sequences import protein
 from serving import kill, serving
-from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, refusal, run
+from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, refusal, run, thorough
 
 import lsdbs
 from lsdbs.service.queue import next_group
@@ -142,6 +142,7 @@ def test_a_full_queue_a_kill_and_a_restart(database):
         assert service.result(done) == wanted(QUERIES.read_text(), database)
 
 
+@thorough
 def test_a_job_that_kills_the_service_is_given_up(database):
     Path("sitecustomize.py").write_text(DEATH)
     deadly = {"PYTHONPATH": str(Path.cwd())}
