@@ -19,7 +19,7 @@ from lsdbs.signals import uninterrupted
 Values = NDArray[Any] | list[str]
 Editor = Callable[[], AbstractContextManager[h5py.File]]
 
-_CHUNK_ROWS = 256, 2048  # by the first rows, since a chunk of strings takes its whole room
+_CHUNK_ROWS = 256, 2048  # by any first rows, since a chunk of strings takes its whole room
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def append_rows(file: h5py.File, table: str, columns: Mapping[str, Values]) -> N
                 name,
                 data=values,
                 maxshape=(None,),
-                chunks=(np.clip(len(values), *_CHUNK_ROWS),),
+                chunks=(np.clip(len(values) or max(_CHUNK_ROWS), *_CHUNK_ROWS),),
                 compression="gzip" if checksummed else None,
                 compression_opts=1 if checksummed else None,
                 fletcher32=checksummed,
