@@ -57,7 +57,7 @@ def epistasis(
     """
 
     def lead(master: Master) -> Interactions:
-        options = Options(p_value, int(top), maf, geno, int(min_distance), all_chromosomes)
+        options = Options(p_value, top, maf, geno, min_distance, all_chromosomes)
         traits = Traits(pheno, pheno_name, covar, covar_name)
         choice = check_choice(snps, against, pairs)
         chosen = "" if output is None else choose(output, outfmt)

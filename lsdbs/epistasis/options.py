@@ -31,6 +31,10 @@ class Options:
         for name, (low, high) in ranges.items():
             if not low <= (value := getattr(self, name)) <= high:
                 raise UsageError(f"{_flag(name)} must be from {low:,} to {high:,}, not {value}")
+        for name in ("top", "min_distance"):  # 1e3 will do
+            if (value := getattr(self, name)) != int(value):
+                raise UsageError(f"{_flag(name)} must be a whole number, not {value}")
+            object.__setattr__(self, name, int(value))
 
     def floor(self) -> float:
         """The least statistic whose P-value passes."""

@@ -20,7 +20,7 @@ KIND = "lsdbs interactions"
 _VERSION = 1
 _ROWS_AT_ONCE = 1 << 16
 _PLACES = {"first": "first", "second": "second"}
-_SNP_COLUMNS = Snp._fields[:5]
+_SNP_COLUMNS = ("chromosome", "name", "position", "allele", "other_allele")
 
 
 def create(path: PathLike) -> AbstractContextManager[hdf5.Editor]:
@@ -63,10 +63,8 @@ def read_summary(path: PathLike) -> tuple[Origin, Totals, Run]:
         snps = {name: hdf5.read_rows(file["snps"][name]) for name in _SNP_COLUMNS}
         snps["position"] = snps["position"].tolist()
         options = hdf5.attributes(file["options"])
-        choice, (phenotype, *covariates) = (
-            options.pop("choice"),
-            hdf5.read_rows(file["traits/name"]),
-        )
+        choice = options.pop("choice")
+        phenotype, *covariates = hdf5.read_rows(file["traits/name"])
         origin = Origin(
             file.attrs["lsdbs_version"],
             Options(**options),

@@ -181,6 +181,8 @@ def test_a_plot_shows_all_tests_and_changes_no_result(whole):
         {"p_value": float("nan")},
         {"maf": 5},
         {"geno": 10},
+        {"top": 0.5},
+        {"top": float("inf")},
         {"top": -1},
         {"against": "x"},
         {"covar_name": "x"},

@@ -161,7 +161,8 @@ def test_covariates_may_be_words_or_missing():
 
     covar = write_rows("id;age;centre;batch;note\n", line)
     results = lsdbs.epistasis("s", p_value=1, covar=covar, covar_name="age,centre,batch")
-    assert "(age, centre=riga, centre=rome), 3 samples dropped (3 lacking a cov" in str(results)
+    named = "with 3 covariates (age, centre=riga, centre=rome)"
+    assert f"{named}, 3 samples dropped (3 lacking a covariate)" in str(results)
     kept = ~np.isin(np.arange(150), [0, 3, 4])
     covariates = AGES[kept], CENTRES[kept] == "Oslo", CENTRES[kept] == "Riga"
     statistic, _ = by_statsmodels(*design(*CALLS[:2, kept], PHENOTYPES[kept] == 2, covariates))
