@@ -17,7 +17,7 @@ from fastapi.security import HTTPBearer
 from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alphabet import decode
-from lsdbs.service.desk import Desk, QueueFull
+from lsdbs.service.desk import Desk, QueueFull, Ticket
 from lsdbs.service.downloads import download
 from lsdbs.service.pages import add_pages
 from lsdbs.service.requests import Health, MsaRequest, Refusal, SearchRequest, Served, Status
@@ -72,11 +72,8 @@ def create_app(desk: Desk) -> FastAPI:
     async def job(id: str, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT)] = 0) -> _Json:
         """A job's state and progress. With `wait`, the answer waits so many seconds for its end."""
         if ticket := desk.ticket(id):
-            ended, deadline = asyncio.wrap_future(ticket.ended), time.monotonic() + wait
-            while not (ticket.ended.done() or desk.workshop.host.is_closed):
-                if (left := deadline - time.monotonic()) <= 0:
-                    break
-                await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))
+            if wait and not ticket.ended.done():
+                await _await_end(desk, ticket, wait)
             return _Json(ticket.status)
         return _Json(await asyncio.to_thread(find, id))
 
@@ -111,6 +108,15 @@ def create_app(desk: Desk) -> FastAPI:
     for kind in (LsdbsError, QueueFull, RequestValidationError, OSError, sqlite3.Error):
         app.add_exception_handler(kind, _refuse)
     return app
+
+
+async def _await_end(desk: Desk, ticket: Ticket, seconds: float) -> None:
+    """Or the service's."""
+    ended, deadline = asyncio.wrap_future(ticket.ended), time.monotonic() + seconds
+    while not (ended.done() or desk.workshop.host.is_closed):
+        if (left := deadline - time.monotonic()) <= 0:
+            return
+        await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))
 
 
 async def _refuse(request: Request, error: Exception) -> _Json:
