@@ -34,7 +34,7 @@ from lsdbs.search.ranking import Hits
 from lsdbs.search.report import Detail, Listing, paginate
 from lsdbs.search.scan import LocalScan
 from lsdbs.worker import pacing
-from lsdbs.worker.job import Span
+from lsdbs.worker.job import Span, Unfinished
 
 _RANKS = 1000
 _RESIDUES = 24e9
@@ -80,6 +80,7 @@ class Replay(LocalScan):
     def runner(self, device: Device) -> Callable[[Span], Hits]:
         middle = Span(self.boundary(self.size // 2), self.size)
         hits = super().runner(device)(self.cut(middle, float(sys.argv[1]))[0])
+        assert not isinstance(hits, Unfinished)
         Replay.sent = len(hits)
 
         def replay(span: Span) -> Hits:

@@ -28,6 +28,7 @@ __all__ = [
     "msa",
     "read_results",
     "search",
+    "selftest",
     "serve",
 ]
 
@@ -41,6 +42,7 @@ if _TYPE_CHECKING:
     from lsdbs.commands.makedb import makedb
     from lsdbs.commands.msa import msa
     from lsdbs.commands.search import search
+    from lsdbs.commands.selftest import selftest
     from lsdbs.commands.serve import serve
     from lsdbs.distances.results import Distances
     from lsdbs.epistasis.results import Interactions

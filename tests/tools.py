@@ -17,6 +17,9 @@ STUDY = ROOT / "examples/study"
 LSDBS = [sys.executable, "-m", "lsdbs"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 IS_THOROUGH = bool(os.environ.get("LSDBS_TEST_ALL"))
+ON_A_CARD = bool(
+    os.environ.get("LSDBS_TEST_GPU")
+)  # then only the tests of a GPU run, on a real one
 
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow; LSDBS_TEST_ALL=1 runs it")
 

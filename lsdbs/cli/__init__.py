@@ -29,6 +29,7 @@ _COMMANDS = (
     "serve",
     "export",
     "info",
+    "selftest",
 )
 
 

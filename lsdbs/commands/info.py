@@ -8,7 +8,7 @@ from lsdbs.distances.origin import Origin as DistancesOrigin
 from lsdbs.epistasis.report import Origin as StudyOrigin
 from lsdbs.epistasis.report import Totals as StudyTotals
 from lsdbs.formats.files import PathLike
-from lsdbs.kernels.devices import find_gpus
+from lsdbs.kernels.gpu.discovery import find_gpus
 from lsdbs.kernels.simd import instruction_sets
 from lsdbs.master.cluster import run_on_leader
 from lsdbs.master.hardware import usable_cores
@@ -52,7 +52,7 @@ def describe_database(manifest: Manifest) -> dict[str, Any]:
 
 
 def _describe_machine() -> dict[str, Any]:
-    gpus, why_none = find_gpus()
+    gpus, obstacles = found = find_gpus()
     return {
         "kind": "machine",
         "version": VERSION,
@@ -60,7 +60,8 @@ def _describe_machine() -> dict[str, Any]:
         "memory": job_memory(),
         "simd": instruction_sets(),
         "gpus": [gpu.name for gpu in gpus],
-        **({} if gpus else {"why_no_gpu": why_none}),
+        **({} if gpus else {"why_no_gpu": found.why_none}),
+        **({"unused_gpus": obstacles} if gpus and obstacles else {}),
         "mpi": describe_mpi(),
     }
 

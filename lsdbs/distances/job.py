@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.gpu.structs import LANES
 from lsdbs.kernels.identities import count_identities
 from lsdbs.kernels.problem import Problem
 from lsdbs.master.master import Master
@@ -68,6 +69,10 @@ class RowsJob(PieceJob[Stretch]):
     def footprint(self, span: Span) -> int:
         _, starts, stops = self._ranges(span)
         return _PAIR_BYTES * int((stops - starts).sum())
+
+    def thread_work(self, span: Span) -> float:
+        query = self._pair_at(span.start)[0]
+        return float(self._heights[query] * self._columns[1] / LANES)  # a warp shares a pair
 
     def runner(self, device: Device) -> Callable[[Span], list[Stretch]]:
         def run(span: Span) -> list[Stretch]:

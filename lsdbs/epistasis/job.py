@@ -66,7 +66,8 @@ class TablesJob(ItemJob[Found]):
     def __init__(self, genotypes: Genotypes, tiling: Tiling, terms: Terms) -> None:
         self._genotypes, self._tiling, self._terms = genotypes, tiling, terms
         self._best, self._areas = nothing(terms.counts_all), areas(tiling.tiles)
-        super().__init__(self._areas * (genotypes.samples + _PAIR_SAMPLES))
+        self._pair_cost = genotypes.samples + _PAIR_SAMPLES
+        super().__init__(self._areas * self._pair_cost)
 
     def merge(self, results: Sequence[list[Found]]) -> list[Found]:
         return [combined(list(chain(*results)), self._terms.most)]
@@ -77,8 +78,11 @@ class TablesJob(ItemJob[Found]):
             self._terms = self._terms._replace(floor=raised_floor(self._best, self._terms))
 
     def footprint(self, span: Span) -> int:
-        pairs = span.size / (self._genotypes.samples + _PAIR_SAMPLES)
+        pairs = span.size / self._pair_cost
         return int(3 * FINDING.itemsize * pairs * self._terms.yield_)
+
+    def thread_work(self, span: Span) -> float:
+        return self._pair_cost
 
     def runner(self, device: Device) -> Callable[[Span], list[Found]]:
         def run(span: Span) -> list[Found]:

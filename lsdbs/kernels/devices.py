@@ -1,11 +1,14 @@
 """What a task can run on. A device is opened, used and closed by one thread."""
 
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.kernels.gpu.discovery import GpuInfo
 from lsdbs.kernels.pair_hmm import Capped, PairHmm
 from lsdbs.kernels.problem import PairScorer, Problem, Scanner
 from lsdbs.kernels.read_pairs import ReadAligner, ReadProblem
@@ -14,15 +17,22 @@ from lsdbs.kernels.snp_pairs import Outcome, Request
 
 if TYPE_CHECKING:
     from lsdbs.kernels.gpu.card import Card
-
-_OLDEST_GPU = (7, 0)  # the first whose kernels can ask for more shared memory
+    from lsdbs.kernels.gpu.gate import Gate
 
 
 @dataclass(eq=False)
 class Gpu:
-    name: str
-    address: str  # on the PCI bus, which is the same for all ranks, whatever they can see
+    """Its context is made when it is first used, and no kernel counts before it has been tried."""
+
+    info: GpuInfo
+    sharers: int = 1  # the ranks that use its memory
+    _halted: Event = field(default_factory=Event, repr=False)
+    _gate: "Gate | None" = field(default=None, repr=False)
     _card: "Card | None" = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.info.name
 
     def scanner(self, problem: Problem, sieve: bool) -> Scanner:
         from lsdbs.kernels.gpu.scanner import GpuScanner  # these import PyCUDA
@@ -56,42 +66,37 @@ class Gpu:
 
         return test_tiles(self._opened(), request)
 
-    def _opened(self) -> "Card":
-        from lsdbs.kernels.gpu.card import Card, naming_failure
+    def verify_variants(self, trial: str) -> None:
+        """Puts each variant of a kernel through the trial of this name, or raises a DeviceError."""
+        self._opened()
+        assert self._gate
+        self._gate.admit_all(trial)
 
-        with naming_failure():
-            self._card = self._card or Card(self.address)
-        return self._card
+    def clock(self) -> float:
+        """Returns a time in seconds that stands still while kernels are compiled and tried."""
+        return time.perf_counter() - (self._gate.seconds if self._gate else 0)
+
+    def halt(self) -> None:
+        """Any thread may call this. The next launch then raises a RuntimeError."""
+        self._halted.set()
 
     def close(self) -> None:
-        if self._card is not None:
-            self._card.close()
-        self._card = None
+        if self._gate is not None:
+            self._gate.close()
+        self._gate = self._card = None
+
+    def _opened(self) -> "Card":
+        if self._card is None:
+            from lsdbs.kernels.gpu.gate import Gate
+
+            self._gate = Gate(
+                self.info.ordinal,
+                self.sharers,
+                self._halted,
+                lambda card: replace(self, _card=card),
+            )
+            self._card = self._gate.card()
+        return self._card
 
 
 Device = Cpu | Gpu
-
-
-def find_gpus() -> tuple[list[Gpu], str]:
-    """The usable GPUs, and what is missing if there are none."""
-    try:
-        import pycuda.driver as cuda
-    except ImportError as error:
-        if error.name == "pycuda":
-            return [], "PyCUDA is not installed; install lsdbs[gpu]"
-        return [], f"PyCUDA cannot be loaded: {' '.join(str(error).split())}"
-    from lsdbs.kernels.gpu.compiler import find_nvcc
-
-    try:
-        cuda.init()
-        cards = [cuda.Device(index) for index in range(cuda.Device.count())]
-        gpus = [
-            Gpu(c.name(), c.pci_bus_id()) for c in cards if c.compute_capability() >= _OLDEST_GPU
-        ]
-    except cuda.Error as error:
-        return [], f"CUDA finds no GPU: {error}"
-    if not gpus:
-        return [], "CUDA finds no GPU of compute capability 7.0 or later"
-    if find_nvcc() is None:
-        return [], "nvcc is not on the PATH; load the CUDA toolkit, or set CUDA_HOME"
-    return gpus, ""

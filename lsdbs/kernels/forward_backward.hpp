@@ -15,6 +15,8 @@
 //           is therefore much below kJump times all that came before it, and nothing underflows.
 #pragma once
 
+#include <cstring>
+
 #include "pair_hmm.hpp"
 
 namespace lsdbs::hmm {
@@ -54,43 +56,55 @@ class ForwardBackward {
         behind_(matches_ + int64_t{shape.slab_columns} * rows.count),
         fronts_(behind_ + front_size_) {}
 
-  LSDBS_INLINE void run() {
-    const int last = (shape_.columns - 1) / shape_.slab_columns;
-    for (int i = 0; i < front_size_; ++i) front(0)[i] = behind_[i] = Floats{};
-    for (int slab = 0; slab <= last; ++slab) {
-      if (slab < last) copy(front(slab), front(slab + 1));
-      forward(slab, front(slab < last ? slab + 1 : slab));
-    }
-    const Array store = front(last) + kFrontSize * rows_.count;
-    Floats total = (store[kCapped] + all_matches(store) * transitions_.loose_end) * kUsual;
+  // With the scratch, this is all that it needs to go on after a pause.
+  struct Progress {
+    int forward = 0, refilled = 0, backward = 0;  // the columns done; `refilled` counts in a slab
+    Floats total{};
+  };
 
-    for (int slab = last; slab >= 0; --slab) {
-      if (slab < last) forward(slab, front(slab));
-      for (int j = end_of(slab) - kStrip; j >= slab * shape_.slab_columns; j -= kStrip) {
-        total = total / scales_[j / kStrip];
-        sweep<true>(j, behind_, total);
-        total = total * rescale(behind_);
-      }
+  // Sweeps at most `allowance` strips, which it counts down. Returns whether it has finished.
+  LSDBS_INLINE bool run(Progress& done, int& allowance) {
+    const int columns = shape_.columns, slab_columns = shape_.slab_columns;
+    const int last = (columns - 1) / slab_columns;
+    if (done.forward == 0) {
+      for (int i = 0; i < front_size_; ++i) front(0)[i] = behind_[i] = Floats{};
     }
+    for (; done.forward < columns; done.forward += kStrip) {
+      if (allowance-- <= 0) return false;
+      const int slab = done.forward / slab_columns;
+      if (slab < last && done.forward == slab * slab_columns) copy(front(slab), front(slab + 1));
+      forward(done.forward, front(slab < last ? slab + 1 : slab));
+    }
+    if (done.backward == 0) {
+      const Array store = front(last) + kFrontSize * rows_.count;
+      done.total = (store[kCapped] + all_matches(store) * transitions_.loose_end) * kUsual;
+    }
+
+    for (; done.backward < columns; done.backward += kStrip) {
+      const int j = columns - kStrip - done.backward, slab = j / slab_columns;
+      for (; slab < last && done.refilled < slab_columns; done.refilled += kStrip) {
+        if (allowance-- <= 0) return false;
+        forward(slab * slab_columns + done.refilled, front(slab));
+      }
+      if (allowance-- <= 0) return false;
+      done.total = done.total / scales_[j / kStrip];
+      sweep<true>(j, behind_, done.total);
+      done.total = done.total * rescale(behind_);
+      if (j == slab * slab_columns) done.refilled = 0;
+    }
+    return true;
   }
 
  private:
   LSDBS_INLINE Array front(int slab) const { return fronts_ + int64_t{slab} * front_size_; }
 
-  LSDBS_INLINE int end_of(int slab) const {
-    const int end = (slab + 1) * shape_.slab_columns;
-    return end < shape_.columns ? end : shape_.columns;
-  }
-
   LSDBS_INLINE void copy(Array from, Array to) const {
     for (int i = 0; i < front_size_; ++i) to[i] = from[i];
   }
 
-  LSDBS_INLINE void forward(int slab, Array front) {
-    for (int j = slab * shape_.slab_columns; j < end_of(slab); j += kStrip) {
-      sweep<false>(j, front, Floats{});
-      scales_[j / kStrip] = rescale(front);
-    }
+  LSDBS_INLINE void forward(int j, Array front) {
+    sweep<false>(j, front, Floats{});
+    scales_[j / kStrip] = rescale(front);
   }
 
   // Takes a front through the strip that starts at column j. The model reads the same in both
@@ -208,9 +222,9 @@ struct Scalar {
   // The highest that is not above x.
   static LSDBS_INLINE float power_of_two(float x) {
     uint32_t word;
-    __builtin_memcpy(&word, &x, sizeof x);
+    memcpy(&word, &x, sizeof x);
     word &= 0x7f800000;
-    __builtin_memcpy(&x, &word, sizeof x);
+    memcpy(&x, &word, sizeof x);
     return x;
   }
 };

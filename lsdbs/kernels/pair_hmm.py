@@ -43,6 +43,11 @@ class Posteriors(NamedTuple):
     counts: NDArray[np.int64]
     matches: NDArray[np.uint16]  # each is a row, a column and a probability, in any order
 
+    def part(self, first: int, count: int) -> "Posteriors":
+        """Returns those of up to `count` pairs, without a copy."""
+        rows, columns, starts, counts = (each[first : first + count] for each in self[:4])
+        return Posteriors(rows, columns, starts, counts, self.matches)
+
 
 class PairHmm(Protocol):
     def posteriors(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Posteriors:

@@ -69,6 +69,7 @@ struct Pass {
   void* scratch;  // `lines` of width + 1 words
   int32_t limit;  // `find` may give up once all lanes score more than this
   const bool* halted;
+  int* allowance = nullptr;  // if given, the pass pauses once it has used up this many strips
 };
 
 }  // namespace lsdbs::reads

@@ -13,37 +13,53 @@ namespace lsdbs::reads {
 template <class L>
 class Traceback {
  public:
-  LSDBS_INLINE explicit Traceback(const Pass& pass) : pass_(pass), matrix_(pass, true) {}
-
-  // The slabs are filled last to first. The checkpoints for one are the slabs whose numbers start
-  // its own in base `radix`, so that a number's sum of digits is a free place to keep it.
-  LSDBS_INLINE void run() {
-    const int radix = pass_.shape.radix;
-    int wanted = (pass_.bottom - pass_.top - 1) / pass_.shape.slab_rows, slab = 0;
-    while (narrow(top_of(slab), top_of(wanted + 1))) {
-      for (int step; slab < wanted; slab += step) {
-        exchange<true>(slab);
-        for (step = 1; step <= (wanted - slab) / radix;) step *= radix;
-        matrix_.template sweep<false>(top_of(slab), top_of(slab + step));
-      }
-      matrix_.template sweep<true>(top_of(slab), top_of(slab + 1));
-      if (matrix_.halted()) return;
-      for (int k = 0; k < pass_.count; ++k) walk(k, top_of(slab), top_of(slab + 1));
-      if (!wanted) return;
-      int step = 1;
-      while (wanted / step % radix == 0) step *= radix;
-      slab = wanted-- - step;
-      exchange<false>(slab);
-    }
-  }
-
- private:
-  using M = Matrix<L>;
-
   struct Walker {
     int i = 0, j = 0, h = 0;  // h is the score up to this cell
     bool deleting = false;    // whether that ends in a deletion which has not been opened yet
   };
+
+  // With the scratch and the lanes' hits, this is all that it needs to go on after a pause.
+  struct Progress {
+    Cursor at{};
+    bool has_started = false;
+    int slab = 0, wanted = 0;  // where the sweep under way has started, and the slab to walk next
+    Walker walkers[L::count];
+  };
+
+  LSDBS_INLINE Traceback(const Pass& pass, Progress& progress)
+      : pass_(pass), matrix_(pass, true, progress.at), progress_(progress) {}
+
+  // The slabs are filled last to first. The checkpoints for one are the slabs whose numbers start
+  // its own in base `radix`, so that a number's sum of digits is a free place to keep it.
+  // Returns whether it has finished.
+  LSDBS_INLINE bool run() {
+    auto& [at, has_started, slab, wanted, walkers] = progress_;
+    const int radix = pass_.shape.radix;
+    if (!has_started) {
+      has_started = true, wanted = (pass_.bottom - pass_.top - 1) / pass_.shape.slab_rows;
+      matrix_.start();
+      narrow(top_of(slab), top_of(wanted + 1));
+    }
+    while (at.right) {
+      for (int step; slab < wanted; slab += step) {
+        if (at.row == top_of(slab)) exchange<true>(slab);
+        for (step = 1; step <= (wanted - slab) / radix;) step *= radix;
+        if (!matrix_.template sweep<false>(top_of(slab), top_of(slab + step))) return false;
+      }
+      if (!matrix_.template sweep<true>(top_of(slab), top_of(slab + 1))) return false;
+      for (int k = 0; k < pass_.count && M::leads(); ++k) walk(k, top_of(slab), top_of(slab + 1));
+      if (!wanted) break;
+      int step = 1;
+      while (wanted / step % radix == 0) step *= radix;
+      slab = wanted-- - step, at.row = top_of(slab);
+      exchange<false>(slab);
+      narrow(top_of(slab), top_of(wanted + 1));
+    }
+    return true;
+  }
+
+ private:
+  using M = Matrix<L>;
 
   LSDBS_INLINE int top_of(int slab) const {
     const int64_t row = pass_.top + int64_t{slab} * pass_.shape.slab_rows;
@@ -56,22 +72,24 @@ class Traceback {
 
   template <bool save>
   LSDBS_INLINE void exchange(int slab) const {
+    if (!M::leads()) return;
+    const Cursor at = progress_.at;
     int place = 0;
     for (; slab; slab /= pass_.shape.radix) place += slab % pass_.shape.radix;
     for (int n = 0; n < 2; ++n) {
       const auto own = matrix_.line(M::kGaps + n);
       const auto kept = matrix_.line(kSweepLines + pass_.shape.slab_rows + 2 * place + n);
-      for (int j = 0; j <= matrix_.right; ++j) {
-        if (save) kept[j] = j < matrix_.left ? L::zero() : own[j];
+      for (int j = 0; j <= at.right; ++j) {
+        if (save) kept[j] = j < at.left ? L::zero() : own[j];
         if (!save) own[j] = kept[j];
       }
     }
   }
 
   // Leaves out the columns that no alignment can reach in these rows, given how little it can gain
-  // over the best of the top row. Returns whether any is unfinished.
-  LSDBS_INLINE bool narrow(int top, int bottom) {
-    const typename L::Word start = matrix_.highest(M::kTop);
+  // over the best of the top row. No column is left once all lanes have finished.
+  LSDBS_INLINE void narrow(int top, int bottom) {
+    const typename L::Word start = M::leads() ? matrix_.highest(M::kTop) : L::zero();
     int64_t left = INT32_MAX;
     int right = 0;
     for (int k = 0; k < pass_.count; ++k) {
@@ -84,10 +102,11 @@ class Traceback {
       };
       const Pair& pair = *pass_.lanes[k].pair;
       if (chunk_top(pair) < bottom) admit(pair.right - pair.left, pair.score);
-      if (walkers_[k].h) admit(walkers_[k].j, walkers_[k].h);
+      if (const Walker& walker = progress_.walkers[k]; walker.h) admit(walker.j, walker.h);
     }
-    matrix_.left = left > 0 ? left : 0, matrix_.right = right;
-    return right;
+    Cursor& at = progress_.at;
+    at.left = left > 0 ? left : 0, at.right = right;
+    if constexpr (L::team > 1) at.left = L::from_leader(at.left), at.right = L::from_leader(right);
   }
 
   // The last row up to i in which the diagonal through (i, j) is banned, or 0.
@@ -111,7 +130,7 @@ class Traceback {
     constexpr int64_t across = L::stride * L::count;
     const int64_t down = (pass_.shape.width + 1) * across;
     const auto h_at = [&](int i, int j) { return L::score(slab[(i - top) * down + j * across]); };
-    auto [i, j, h, deleting] = walkers_[k];
+    auto [i, j, h, deleting] = progress_.walkers[k];
     Hit hit = *lane.hit;
 
     // An end in this slab comes before any that a later slab had.
@@ -160,12 +179,12 @@ class Traceback {
       h += deleting ? 0 : open;
     }
     hit.read_start = pair.left + j + 1, hit.reference_start = i + 1;
-    *lane.hit = hit, walkers_[k] = {i, j, h, deleting};
+    *lane.hit = hit, progress_.walkers[k] = {i, j, h, deleting};
   }
 
   const Pass& pass_;
-  M matrix_;
-  Walker walkers_[L::count];
+  const M matrix_;
+  Progress& progress_;
 };
 
 }  // namespace lsdbs::reads

@@ -29,6 +29,8 @@ class Recurrence {
   using Word = typename N::Word;
   static constexpr bool linear = false;
 
+  Recurrence() = default;
+
   LSDBS_INLINE Recurrence(int64_t gap_open, int64_t gap_extend)
       : open_(N::cost(width == 1 ? gap_open + gap_extend : gap_open)),
         extend_(N::cost(gap_extend)),

@@ -1,6 +1,7 @@
 """The Python face of the CPU kernels. They release the GIL; each thread needs its own objects."""
 
 import os
+import time
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -93,6 +94,9 @@ class Cpu:
             self.halted,
         )
         return Outcome(findings[: tally[-1]].copy(), tally[:-1])
+
+    def clock(self) -> float:
+        return time.perf_counter()
 
     def halt(self) -> None:
         """Called by any thread. The kernels raise a RuntimeError at their next pass."""

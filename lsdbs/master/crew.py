@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from lsdbs.errors import LsdbsError, Stopped
-from lsdbs.master.hardware import allot, binding_complaint
+from lsdbs.master.hardware import allot, binding_complaint, gpu_complaints
 from lsdbs.master.link import Link
 from lsdbs.master.messages import Equip, Equipped, Hello, Lost
 from lsdbs.master.rank import Rank
@@ -32,7 +32,7 @@ class Crew:
                     f"{self.name(rank)} runs lsdbs {hello.version}, but rank 0 runs {VERSION}"
                 )
         hardware = [hello.hardware for hello in hellos.values()]
-        if complaint := binding_complaint(hardware):
+        for complaint in filter(None, [binding_complaint(hardware), *gpu_complaints(hardware)]):
             log.warning("%s", complaint)
         self.allotments = dict(zip(hellos, allot(hardware), strict=True))
         for rank, allotment in self.allotments.items():

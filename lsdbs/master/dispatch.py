@@ -29,8 +29,12 @@ class Dispatch:
         if not job.partitioned:
             ranks = ranks[: pacing.useful_ranks(job.size / job.pace)]
         started = crew.ask(ranks, Start(pickle.dumps(make_job)), Started)
-        powers = [started[r].power if r in started else 0.0 for r in range(len(crew.records))]
+        powers = [
+            started[r].capacity.power if r in started else 0.0 for r in range(len(crew.records))
+        ]
         self._shares = Shares(job, spans, powers, longest_lease)
+        for rank, answer in started.items():
+            self._shares.gpu_threads[rank] = answer.capacity.gpu_threads
         self._held: dict[int, list[Span]] = {rank: [] for rank in started}
         self.paused = False  # then no more is leased
         self._advised: dict[int, object] = {}
@@ -63,7 +67,7 @@ class Dispatch:
 
     def settle(self, rank: int, report: Done) -> None:
         self._held[rank].remove(report.span)
-        self._shares.powers[rank] = report.power
+        self._shares.powers[rank], self._shares.gpu_threads[rank] = report.capacity
         if self._job.reported:
             record, now = self._crew.records[rank], time.monotonic()
             record.usage = report.usage

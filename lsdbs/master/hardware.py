@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lsdbs.errors import LsdbsError, UsageError
-from lsdbs.kernels.devices import Device, find_gpus
+from lsdbs.formats.wording import some
+from lsdbs.kernels.devices import Device, Gpu
+from lsdbs.kernels.gpu.discovery import GpuInfo, Survey, find_gpus
 from lsdbs.kernels.simd import Cpu
 from lsdbs.master.launch import is_launched
 from lsdbs.master.memory import job_memory, parse_memory, room_for_work
+from lsdbs.worker.worker import CpuPolicy
 
 DEVICE_CHOICES = ("auto", "cpu", "gpu")
 MOST_THREADS = 4096
@@ -35,6 +38,12 @@ class Resources:
         if self.memory is not None:
             parse_memory(self.memory)
 
+    @property
+    def cpu_policy(self) -> CpuPolicy:
+        if self.device == "gpu":
+            return CpuPolicy.NONE
+        return CpuPolicy.ALL if self.threads else CpuPolicy.ALL_BUT_FEEDERS
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -42,16 +51,17 @@ class Hardware:
 
     host: str
     cores: list[int]
-    gpus: list[str]  # their bus addresses
+    gpus: list[GpuInfo]
     resources: Resources
     job_cores: int  # on this node, whatever the rank is bound to
     job_memory: int
+    gpu_obstacles: Sequence[str] = ()  # why other GPUs cannot be used
 
 
 @dataclass(frozen=True)
 class Allotment:
     cores: int
-    gpus: list[str]
+    gpus: dict[GpuInfo, int]  # with the number of ranks that use each
     memory: int
 
 
@@ -60,13 +70,13 @@ def usable_cores() -> list[int]:
 
 
 def survey(resources: Resources) -> Hardware:
-    gpus, why_none = ([], "") if resources.device == "cpu" else find_gpus()
-    if resources.device == "gpu" and not gpus:
-        raise LsdbsError(f"--device gpu: {why_none}")
+    found = Survey([], []) if resources.device == "cpu" else find_gpus()
+    if resources.device == "gpu" and not found.gpus:
+        raise LsdbsError(f"--device gpu: {found.why_none}")
     Cpu.choose()
-    cores, addresses = usable_cores(), [gpu.address for gpu in gpus]
+    host, cores = socket.gethostname(), usable_cores()
     job_cores = _job_cores() if is_launched() else len(cores)
-    return Hardware(socket.gethostname(), cores, addresses, resources, job_cores, job_memory())
+    return Hardware(host, cores, found.gpus, resources, job_cores, job_memory(), found.obstacles)
 
 
 def _job_cores() -> int:
@@ -96,30 +106,46 @@ def binding_complaint(ranks: Sequence[Hardware]) -> str:
     return ""
 
 
+def gpu_complaints(ranks: Sequence[Hardware]) -> list[str]:
+    """Returns a line for each reason why a GPU is not used, however many ranks have it."""
+    hosts: dict[str, set[str]] = {}
+    for rank in ranks:
+        for obstacle in rank.gpu_obstacles:
+            hosts.setdefault(obstacle, set()).add(rank.host)
+    if len({rank.host for rank in ranks}) == 1:
+        return list(hosts)
+    return [f"on {some(sorted(names))}, {obstacle}" for obstacle, names in hosts.items()]
+
+
 def allot(ranks: Sequence[Hardware]) -> list[Allotment]:
     cores = _deal([[(rank.host, core) for core in rank.cores] for rank in ranks])
-    gpus = _deal([[(rank.host, gpu) for gpu in rank.gpus] for rank in ranks])
-    neighbours = Counter(rank.host for rank in ranks)
+    gpus, neighbours = _deal_gpus(ranks), Counter(rank.host for rank in ranks)
     allotments = []
     for index, rank in enumerate(ranks):
-        mine = [address for _, address in gpus[index]]
-        if not mine and rank.resources.device == "gpu":
-            mine = [rank.gpus[index % len(rank.gpus)]]
         asked = rank.resources.memory
         memory = rank.job_memory // neighbours[rank.host] if asked is None else parse_memory(asked)
-        allotments.append(Allotment(len(cores[index]), mine, memory))
+        allotments.append(Allotment(len(cores[index]), gpus[index], memory))
     return allotments
 
 
 def open_devices(resources: Resources, allotment: Allotment) -> list[Device]:
     """There is always a CPU thread, for the jobs that no GPU can do."""
-    gpus = (
-        [gpu for gpu in find_gpus()[0] if gpu.address in allotment.gpus] if allotment.gpus else []
-    )
-    threads = int(resources.threads or max(allotment.cores - len(gpus), 1))  # a core feeds each GPU
-    cpu = Cpu.choose()
+    threads, cpu = int(resources.threads or max(allotment.cores, 1)), Cpu.choose()
     scratch = min(cpu.scratch_bytes, room_for_work(allotment.memory) // (2 * threads))
+    gpus = (Gpu(info, sharers) for info, sharers in allotment.gpus.items())
     return [*gpus, *[replace(cpu, scratch_bytes=scratch)] * threads]
+
+
+def _deal_gpus(ranks: Sequence[Hardware]) -> list[dict[GpuInfo, int]]:
+    """A GPU goes to one rank. Only under --device gpu does a rank that gets none share one."""
+    seen = [{(rank.host, gpu.uuid): gpu for gpu in rank.gpus} for rank in ranks]
+    dealt = _deal([list(own) for own in seen])
+    users = Counter(key for keys in dealt for key in keys)
+    for rank, own, keys in zip(ranks, seen, dealt, strict=True):
+        if not keys and rank.resources.device == "gpu":
+            keys.append(min(own, key=users.__getitem__))
+            users.update(keys)
+    return [{own[key]: users[key] for key in keys} for own, keys in zip(seen, dealt, strict=True)]
 
 
 def _deal(claims: Sequence[Sequence[Item]]) -> list[list[Item]]:

@@ -12,22 +12,24 @@ from typing import Any, TypeVar, cast
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import claim, is_stream
+from lsdbs.kernels.devices import Device
 from lsdbs.master.checkpoint import Checkpoint
 from lsdbs.master.collector import MOST_HELD_BYTES, Collector
 from lsdbs.master.crew import Crew
 from lsdbs.master.dispatch import Dispatch
-from lsdbs.master.messages import Inputs, Load, Loaded, Lost, Share
+from lsdbs.master.messages import Examine, Inputs, Load, Loaded, Lost, Share
 from lsdbs.master.progress import Progress, unwatched
-from lsdbs.master.records import Run
+from lsdbs.master.records import RankRecord, Run
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Result
-from lsdbs.worker.reports import Done
+from lsdbs.worker.reports import Done, Examined
 
 CHECKPOINT_SECONDS = 60.0
 # A kill loses the leases under way, and all since the last save. Together those take an interval.
 _LEASE_PART = 0.1
 
 Opened = TypeVar("Opened", bound=Inputs)
+Finding = TypeVar("Finding")
 
 
 class Master:
@@ -113,6 +115,12 @@ class Master:
         order = Share(pickle.dumps(inputs))
         for rank in self._crew.alive:
             self._crew.order(rank, order)
+
+    def examine(self, examine: Callable[[Device], Finding]) -> list[tuple[RankRecord, Finding]]:
+        """Calls a function on each GPU of each rank, and on one of its CPU threads."""
+        answers = self._crew.ask(self._crew.alive, Examine(examine), Examined)
+        records = self._crew.records
+        return [(records[rank], each) for rank in answers for each in answers[rank].findings]
 
     def run(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from lsdbs.kernels.devices import Device
 from lsdbs.master.hardware import Allotment, Hardware
 from lsdbs.worker.job import Span
 from lsdbs.worker.reports import Usage
@@ -72,6 +73,11 @@ class Start:
 class Work:
     span: Span
     advice: object
+
+
+@dataclass(frozen=True)
+class Examine:
+    examine: Callable[[Device], object]
 
 
 @dataclass(frozen=True)

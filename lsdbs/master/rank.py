@@ -7,7 +7,7 @@ from typing import Any
 from lsdbs.errors import LsdbsError
 from lsdbs.master.hardware import Resources, open_devices, survey
 from lsdbs.master.link import Link
-from lsdbs.master.messages import Equip, Equipped, Hello, Load, Loaded, Share, Start, Work
+from lsdbs.master.messages import Equip, Equipped, Examine, Hello, Load, Loaded, Share, Start, Work
 from lsdbs.version import VERSION
 from lsdbs.worker.job import Job
 from lsdbs.worker.worker import Worker
@@ -32,7 +32,8 @@ class Rank:
             case Equip(allotment), _:
                 self.close()
                 devices = open_devices(self._resources, allotment)
-                self._worker = Worker(devices, self._resources.device == "gpu", self._link.post)
+                policy = self._resources.cpu_policy
+                self._worker = Worker(devices, policy, self._link.post)
                 self._memory = allotment.memory
                 self._link.post(Equipped(self._worker.usage()))
             case Load(open_inputs), _:
@@ -48,6 +49,8 @@ class Rank:
                 if advice is not None:
                     self._job.heed(advice)
                 worker.add(span)
+            case Examine(examine), Worker() as worker:
+                worker.examine(examine)
             case _:
                 raise AssertionError(f"unexpected order: {order!r}")
 

@@ -40,6 +40,7 @@ class Shares:
         """A rank whose power is 0 takes no part."""
         self._job = job
         self.powers = np.array(powers, float)  # units a second, as last reported
+        self.gpu_threads = np.zeros(len(powers), np.int64)
         limits = pacing.lease_limits(int(np.count_nonzero(powers)))
         self._shortest, self._longest = (min(limit, longest_lease) for limit in limits)
         self._left = partition(job, spans, powers) if job.partitioned else [deque(spans)]
@@ -54,20 +55,20 @@ class Shares:
         if len(self.powers) > 1:
             seconds_left = self._unleased / self.powers.sum()
             seconds = pacing.guided(seconds_left, 2 * pacing.LEASES_HELD, self._shortest, seconds)
-        size, owner = min(self.powers[rank] * seconds, self._job.largest_piece), self._owner(rank)
+        size, owner = self.powers[rank] * seconds, self._owner(rank)
         if share := self._left[owner]:
-            span, rest = self._fitting(self._job.cut, share.popleft(), size, room)
+            span, rest = self._fitting(self._job.cut, share.popleft(), rank, size, room)
             share.extendleft([rest] if rest.size else [])
         else:
             owner = int(np.argmax(self._sizes / (self.powers + 1)))
             share = self._left[owner]
-            span, rest = self._fitting(self._job.cut_back, share.pop(), size, room)
+            span, rest = self._fitting(self._job.cut_back, share.pop(), rank, size, room)
             share.extend([rest] if rest.size else [])
         self._count(owner, -span.size)
         return span
 
     def lose(self, rank: int, leases: Iterable[Span]) -> None:
-        self.powers[rank] = 0
+        self.powers[rank] = self.gpu_threads[rank] = 0
         for span in leases:
             self._left[self._owner(rank)].appendleft(span)
             self._count(self._owner(rank), span.size)
@@ -75,8 +76,14 @@ class Shares:
     def _owner(self, rank: int) -> int:
         return rank if self._job.partitioned else 0
 
-    def _fitting(self, cut: Cut, whole: Span, size: float, room: int) -> tuple[Span, Span]:
-        span, rest = cut(whole, size)
+    def _fitting(
+        self, cut: Cut, whole: Span, rank: int, size: float, room: int
+    ) -> tuple[Span, Span]:
+        """Cuts off about `size` units: more to fill the rank's GPUs, and fewer to fit `room`."""
+        if threads := int(self.gpu_threads[rank]):
+            fair = self._job.size * threads / int(self.gpu_threads.sum())
+            size = max(size, min(threads * self._job.thread_work(cut(whole, size)[0]), fair))
+        span, rest = cut(whole, size := min(size, self._job.largest_piece))
         while size >= 1 and (needed := self._job.footprint(span)) > room:
             size = min(size, span.size) * min(room / needed, 0.7)
             span, rest = cut(whole, size)

@@ -1,6 +1,5 @@
 """The job that finds the columns of an alignment for sequences outside it."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -8,13 +7,16 @@ import numpy as np
 
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.joins import Evidence, Places, best_path
-from lsdbs.kernels.pair_hmm import Capped
+from lsdbs.kernels.pair_hmm import Capped, Posteriors
+from lsdbs.kernels.simd import Cpu
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.msa.layout import Indices, Layout, offsets
 from lsdbs.msa.posteriors import HMM_PACE
 from lsdbs.worker.items import ItemJob
-from lsdbs.worker.job import Span
+from lsdbs.worker.job import Runner, Span, Unfinished
+
+_CHORE_NEWCOMERS = 256
 
 
 class Request(NamedTuple):
@@ -39,30 +41,46 @@ class PlaceJob(ItemJob[Placed]):
         self._sequences, self._request = sequences, request
         self._lengths = sequences.lengths() - 2  # without their caps
         self._edges = offsets(self._lengths[request.newcomers])
-        super().__init__(np.diff(self._edges) * self._lengths[request.guides].sum(axis=1))
+        heights, widths = np.diff(self._edges), self._lengths[request.guides]
+        super().__init__(heights * widths.sum(axis=1), thread_work=heights * widths.max(axis=1))
 
     def footprint(self, span: Span) -> int:
         items = self.items(span)
         residues = int(self._edges[items.stop] - self._edges[items.start])
         return 40 * residues * int(self._request.guides.shape[1])
 
-    def runner(self, device: Device) -> Callable[[Span], list[Placed]]:
-        hmm, known = device.pair_hmm(self._sequences), self._request.known
-        ones = np.ones(self._request.guides.shape[1], np.float32)
+    def runner(self, device: Device) -> Runner[list[Placed]]:
+        hmm, width = device.pair_hmm(self._sequences), self._request.guides.shape[1]
 
-        def run(span: Span) -> list[Placed]:
-            items, evidence = self.items(span), Evidence(self._lengths)
+        def run(span: Span) -> Unfinished[list[Placed]]:
+            items = self.items(span)
             newcomers, guides = self._request.newcomers[items], self._request.guides[items]
-            pairs = np.repeat(newcomers, len(ones)), guides.ravel()
+            pairs = np.repeat(newcomers, width), guides.ravel()
             # The lanes of a vector share their rows, and a lone guide is shared by its neighbours.
-            evidence.add(hmm.posteriors(*(pairs if len(ones) > 1 else pairs[::-1])))
-            columns = [
-                best_path(evidence.sum(evidence.alone(newcomer), known.side(own, ones)))
-                for newcomer, own in zip(newcomers.tolist(), guides, strict=True)
-            ]
-            return [Placed(np.array([items.start]), np.concatenate(columns))]
+            found = hmm.posteriors(*(pairs if width > 1 else pairs[::-1]))
+            return Unfinished(
+                [
+                    partial(
+                        self._place,
+                        items.start + k,
+                        found.part(k * width, _CHORE_NEWCOMERS * width),
+                    )
+                    for k in range(0, len(newcomers), _CHORE_NEWCOMERS)
+                ]
+            )
 
         return run
+
+    def _place(self, first: int, posteriors: Posteriors, cpu: Cpu) -> list[Placed]:
+        """Places the newcomers from `first` on, as far as the posteriors go."""
+        known, newcomers, guides = self._request
+        ones, evidence = np.ones(guides.shape[1], np.float32), Evidence(self._lengths)
+        evidence.add(posteriors)
+        columns = [
+            best_path(evidence.sum(evidence.alone(int(newcomers[k])), known.side(guides[k], ones)))
+            for k in range(first, first + len(posteriors.rows) // len(ones))
+        ]
+        return [Placed(np.array([first]), np.concatenate(columns))]
 
 
 def place(master: Master, sequences: Capped, request: Request, progress: Progress) -> Places:

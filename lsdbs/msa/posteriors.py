@@ -40,7 +40,8 @@ class PosteriorJob(ItemJob[Posteriors]):
         self._firsts = self._rows + 1 + _BUNDLE * counting(bundles)
         self._sizes = np.minimum(count - self._firsts, _BUNDLE)
         self._residues = edges[self._firsts + self._sizes] - edges[self._firsts]
-        super().__init__(lengths[self._rows] * self._residues)
+        heights = lengths[self._rows]
+        super().__init__(heights * self._residues, thread_work=heights * lengths[self._firsts])
 
     def footprint(self, span: Span) -> int:
         return 3 * _RESIDUE_BYTES * int(self._residues[self.items(span)].sum())

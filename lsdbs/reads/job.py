@@ -6,6 +6,8 @@ import numpy as np
 
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.gpu.structs import LANES
+from lsdbs.kernels.gpu.tuning import LEAST_WARP_ROWS
 from lsdbs.kernels.read_pairs import PAIR, ReadProblem, Records
 from lsdbs.kernels.text import Integers
 from lsdbs.reads.hits import Hits
@@ -32,10 +34,15 @@ class Bundles:
         self._lanes = np.stack(sides, axis=1).ravel()
         firsts = np.arange(0, len(self._lanes), BUNDLE_LANES)
         self.letters: Integers = np.add.reduceat(reads.lengths(self._lanes), firsts)
+        self._longest = reads.lengths(self._lanes[firsts])
 
     def costs(self, rows: Integers) -> Integers:
         """[bundle, reference], in cells."""
         return np.outer(self.letters, rows) + _PAIR_CELLS
+
+    def thread_work(self, rows: Integers) -> Integers:
+        """Returns, for each [bundle, reference], the cells that fall to one thread of a GPU."""
+        return np.outer(self._longest, np.where(rows < LEAST_WARP_ROWS, rows, rows // LANES))
 
     def pairs(self, bundles: Integers, references: Integers) -> Records:
         """Of each bundle with its reference, in the order that the kernels like."""
@@ -61,7 +68,8 @@ class AlignJob(ItemJob[Hits]):
         )
         self._options, self._bundles = options, Bundles(reads, options.strands)
         self._rows = references.lengths()
-        super().__init__(self._bundles.costs(self._rows).ravel())
+        costs, thread_work = self._bundles.costs(self._rows), self._bundles.thread_work(self._rows)
+        super().__init__(costs.ravel(), thread_work.ravel())
 
     def footprint(self, span: Span) -> int:
         items, references = self.items(span), len(self._rows)

@@ -38,11 +38,13 @@ class Evalues:
         )
 
     def correct(self, hits: Hits, tracer: Tracer) -> None:
-        """No E-value falls, so a scan that went by the plain ones has missed no hit."""
-        order = np.argsort(hits["query"], kind="stable")
-        lambdas = tracer.lambdas(hits.take(order), _LEAST_STRETCH, _PRIOR)
+        """No E-value falls, so a scan that went by the plain ones has missed no hit.
+
+        It is quickest if a query's hits stand together.
+        """
+        lambdas = tracer.lambdas(hits, _LEAST_STRETCH, _PRIOR)
         loss = (1 - _USUAL_LOSS - lambdas / self._options.scoring.ungapped_lambda()).clip(0)
-        hits["worth"][order] = (1 - loss * (1 + _STEEPNESS * loss)).clip(_LEAST_WORTH)
+        hits["worth"] = (1 - loss * (1 + _STEEPNESS * loss)).clip(_LEAST_WORTH)
         self.assign(hits)
 
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Selection
+from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.gpu.structs import LANES
 from lsdbs.kernels.problem import SKIPPED, Floors
 from lsdbs.kernels.simd import Cpu, Tracer
 from lsdbs.search.evalues import Evalues
@@ -19,7 +21,7 @@ from lsdbs.search.grid import Grid
 from lsdbs.search.options import Options
 from lsdbs.search.queries import Probes
 from lsdbs.search.ranking import HIT, Hits, beyond_top, join, shortlist
-from lsdbs.worker.job import Job, Pile, Span
+from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
 # changes by less than 1.
@@ -29,6 +31,8 @@ _CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
 _SUBJECT_BYTES = 64
 _HIT_BYTES = 150
 _MOST_SEEN_BYTES = 16 << 20  # a --top that keeps more than this raises no floors
+
+_CHORE_CELLS = 2e8  # of the alignments that correct for composition; about 50 ms
 
 _PAIRS_AT_ONCE = 1 << 18  # of a global scan...
 _QUERIES_AT_ONCE = 1 << 10  # ...which leaves each query enough subjects to fill the lanes
@@ -53,7 +57,7 @@ class ScanJob(Job[Hits]):
         self._database, self._probes, self._selection = database, probes, selection
         self._options, self._sieve = options, sieve
         self._grid = Grid(probes.sequences, database)
-        self.size = self._grid.size
+        self.size, self._longest_query = self._grid.size, int(probes.sequences.lengths().max())
         # What a pair needs, to be of use to each query. These only tighten, so a runner that sees
         # an old value merely finds more.
         least = np.iinfo(np.int64).min if options.ranks_globally else 1
@@ -77,7 +81,12 @@ class ScanJob(Job[Hits]):
             total += _SUBJECT_BYTES * len(subjects) + _HIT_BYTES * len(queries) * int(hits)
         return total
 
-    def runner(self, device: Device) -> Callable[[Span], Hits]:
+    def thread_work(self, span: Span) -> float:
+        """A warp shares a pair, and a stretch of the database starts with its longest subject."""
+        _, subjects = next(self._grid.blocks(span))
+        return self._longest_query * int(self._lengths(subjects[:1])[0]) / LANES
+
+    def runner(self, device: Device) -> Runner[Hits]:
         sweep = lru_cache(maxsize=1)(lambda queries: self._sweep(device, queries))
 
         def scan(queries: range, subjects: range) -> Hits:
@@ -89,13 +98,10 @@ class ScanJob(Job[Hits]):
             self._database.trim()
             return hits
 
-        return lambda span: self.merge([scan(*block) for block in self._grid.blocks(span)])
+        return lambda span: self._conclude([scan(*block) for block in self._grid.blocks(span)])
 
     def merge(self, results: Sequence[Hits]) -> Hits:
-        hits = join(results)
-        useless = hits["score"] < self._least_score[hits["query"]]
-        useless |= hits["evalue"] > self._most_evalue[hits["query"]]
-        return shortlist(hits.compress(~useless) if useless.any() else hits, self._options)
+        return shortlist(self._useful(join(results)), self._options)
 
     def to_arrays(self, result: Hits) -> Sequence[NDArray[Any]]:
         return [result]
@@ -120,6 +126,15 @@ class ScanJob(Job[Hits]):
         else:
             np.minimum.at(self._most_evalue, advice["query"], advice["evalue"])
 
+    def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
+        """Makes a task's result of what its sweeps have found."""
+        return self.merge(found)
+
+    def _useful(self, hits: Hits) -> Hits:
+        useless = hits["score"] < self._least_score[hits["query"]]
+        useless |= hits["evalue"] > self._most_evalue[hits["query"]]
+        return hits.compress(~useless) if useless.any() else hits
+
     def _hits(
         self, queries: NDArray[np.integer], subjects: NDArray[np.int64], scores: NDArray[np.integer]
     ) -> Hits:
@@ -139,32 +154,56 @@ class LocalScan(ScanJob):
         options, rows = self._options, slice(queries.start, queries.stop)
         problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
         scanner = device.scanner(problem, self._sieve)
-        query_lengths, tracer = problem.queries.lengths(), None
+        query_lengths = problem.queries.lengths()
         evalues = Evalues(options, query_lengths)
-        if options.composition:
-            tracer = Tracer(device if isinstance(device, Cpu) else Cpu.choose(), problem)
 
         def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
-            classes = np.searchsorted(_CLASSES, self._lengths(subjects), side="right") - 1
-            present = np.flatnonzero(np.bincount(classes[admitted]))
+            present, classes = _classify(self._database.subjects, subjects)
+            if not admitted.all():
+                classes[~admitted] = SKIPPED
             scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
             most = self._most_evalue[rows].copy()
             if evalues.significance and most.min() < math.inf:
                 limits = query_lengths, _CLASSES[present], _CLASSES[present + 1] - 1
                 scores = np.maximum(scores, evalues.significance.least_scores(most, *limits))
-            classes = np.where(admitted, np.searchsorted(present, classes), SKIPPED)
 
-            found = scanner.scan(
-                Floors(subjects.start, classes.astype(np.uint8), scores.astype(np.int32))
-            )
+            found = scanner.scan(Floors(subjects.start, classes, scores.astype(np.int32)))
             hits = self._hits(found["query"], found["subject"], found["score"])
             evalues.assign(hits)
-            if tracer:
-                hits = hits[hits["evalue"] <= most[hits["query"]]]
-                evalues.correct(hits, tracer)
             return hits
 
         return sweep
+
+    def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
+        if not self._options.composition or not len(hits := self._useful(join(found))):
+            return self.merge(found)
+        hits = hits.take(np.argsort(hits["query"], kind="stable"))
+        cells = np.cumsum(self._probes.sequences.lengths(hits["query"]) * hits["length"])
+        cuts = np.flatnonzero(np.diff(cells // _CHORE_CELLS)) + 1
+        return Unfinished([partial(self._correct, part) for part in np.split(hits, cuts)])
+
+    def _correct(self, hits: Hits, cpu: Cpu) -> Hits:
+        """Corrects hits, which are sorted by their query, for composition."""
+        queries = range(hits["query"][0], hits["query"][-1] + 1)
+        problem = self._probes.part(queries).problem(self._options.scoring, self._database.subjects)
+        hits["query"] -= queries.start
+        Evalues(self._options, problem.queries.lengths()).correct(hits, Tracer(cpu, problem))
+        hits["query"] += queries.start
+        self._database.trim()
+        return self.merge([hits])
+
+
+def _classify(sequences: Sequences, subjects: range) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """Returns the classes that occur, and for each subject its class's place among those.
+
+    Neighbours mostly have the same length, so only the first of each run is looked up.
+    """
+    sizes = np.diff(sequences.offsets[subjects.start : subjects.stop + 1])
+    firsts = np.append(0, np.flatnonzero(sizes[1:] != sizes[:-1]) + 1)
+    classes = np.searchsorted(_CLASSES, sizes[firsts] - 1, side="right") - 1
+    present = np.flatnonzero(counts := np.bincount(classes))
+    places = (np.cumsum(counts > 0) - 1).astype(np.uint8)
+    return present, places[classes].repeat(np.diff(firsts, append=len(sizes)))
 
 
 class GlobalScan(ScanJob):

@@ -31,13 +31,17 @@ class ItemJob(PieceJob[Piece]):
     """The line may be cut between any two items."""
 
     @abstractmethod
-    def __init__(self, costs: NDArray[np.int64]) -> None:
-        """Each item costs a unit or more."""
+    def __init__(self, costs: NDArray[np.int64], thread_work: NDArray[Any] | None = None) -> None:
+        """Each item costs a unit or more. `thread_work` is given for each, too."""
+        self._thread_work = thread_work
         self._starts = np.concatenate([[0], np.cumsum(costs)])
         self.size = int(self._starts[-1])
 
     def boundary(self, position: int) -> int:
         return int(self._starts[np.searchsorted(self._starts, position)])
+
+    def thread_work(self, span: Span) -> float:
+        return 0 if self._thread_work is None else float(self._thread_work[self.items(span)].max())
 
     def items(self, span: Span) -> slice:
         return slice(*np.searchsorted(self._starts, span).tolist())

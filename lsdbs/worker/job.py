@@ -3,11 +3,14 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.simd import Cpu
+from lsdbs.worker.pacing import GPU_THREADS_PER_CPU
 
 Result = TypeVar("Result")
 
@@ -21,6 +24,16 @@ class Span(NamedTuple):
     @property
     def size(self) -> int:
         return self.stop - self.start
+
+
+@dataclass(frozen=True)
+class Unfinished(Generic[Result]):
+    """What a runner leaves for CPU threads to do, so that no GPU has to wait for it."""
+
+    chores: Sequence[Callable[[Cpu], Result]]  # one or more, whose merged results are the span's
+
+
+Runner = Callable[[Span], Result | Unfinished[Result]]
 
 
 class Job(ABC, Generic[Result]):
@@ -43,7 +56,7 @@ class Job(ABC, Generic[Result]):
         """The first place at or after `position` where the line may be cut."""
 
     @abstractmethod
-    def runner(self, device: Device) -> Callable[[Span], Result]:
+    def runner(self, device: Device) -> Runner[Result]:
         """Called once by each device's thread. Runners work at the same time."""
 
     @abstractmethod
@@ -61,6 +74,13 @@ class Job(ABC, Generic[Result]):
     def footprint(self, span: Span) -> int:
         """About the most bytes that a span needs at once, with its input and its results."""
 
+    def thread_work(self, span: Span) -> float:
+        """Returns about the most units of a span that one thread of a GPU would have to do alone.
+
+        A task takes at least that long, and needs that many units for each thread to fill the GPU.
+        """
+        return 0
+
     def learn(self, result: Result) -> None:
         """Shown each result of this rank, one at a time, so that later tasks may do less."""
 
@@ -69,6 +89,10 @@ class Job(ABC, Generic[Result]):
 
     def heed(self, advice: Any) -> None:
         """Given what `advise` returned, while runners are at work."""
+
+    def gpu_latency(self, span: Span) -> float:
+        """Returns roughly the seconds that even the smallest task from this span takes on a GPU."""
+        return self.thread_work(self.cut(span, 1)[0]) * GPU_THREADS_PER_CPU / self.pace
 
     def cut(self, span: Span, size: float) -> tuple[Span, Span]:
         """A front of at least `size` units, if the span has them, and the rest."""

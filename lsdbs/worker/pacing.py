@@ -7,6 +7,8 @@ SAMPLE_SECONDS = 0.02  # the sample test ends with the first task that takes thi
 LONGEST_TASK = 0.5  # seconds: fills a GPU, and lets a run stop promptly
 SHORTEST_TASK = 0.01  # a hundred times what Python spends on a task
 
+GPU_THREADS_PER_CPU = 128  # that together are about as fast as a CPU thread with its vectors
+
 # A lease is the part of its share that a rank has been handed. The rest can still be taken over.
 LONGEST_LEASE = 1.0
 SHORTEST_LEASE = 0.02

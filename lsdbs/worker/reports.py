@@ -1,6 +1,7 @@
 """What a worker tells the master."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from lsdbs.worker.job import Span
 
@@ -15,17 +16,29 @@ class Usage:
     failed: bool = False
 
 
+class Capacity(NamedTuple):
+    """What the devices that work on a job can do together."""
+
+    power: float  # units a second
+    gpu_threads: int
+
+
 @dataclass(frozen=True)
 class Started:
-    power: float  # units a second
+    capacity: Capacity
 
 
 @dataclass(frozen=True)
 class Done:
     span: Span
     result: object
-    power: float
+    capacity: Capacity
     usage: list[Usage]
+
+
+@dataclass(frozen=True)
+class Examined:
+    findings: list[Any]  # for each device that was examined
 
 
 @dataclass(frozen=True)

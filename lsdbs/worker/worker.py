@@ -1,20 +1,29 @@
 """A thread for each of a rank's devices."""
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from enum import Enum, auto
+from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any
 
 from lsdbs.errors import DeviceError
-from lsdbs.kernels.devices import Device
+from lsdbs.kernels.devices import Device, Gpu
 from lsdbs.kernels.simd import Cpu
 from lsdbs.worker import pacing
-from lsdbs.worker.job import Job, Span
-from lsdbs.worker.queue import TaskQueue
-from lsdbs.worker.reports import DeviceLost, Done, Failed, Started, Usage
+from lsdbs.worker.job import Job, Runner, Span, Unfinished
+from lsdbs.worker.queue import Chore, TaskQueue
+from lsdbs.worker.reports import DeviceLost, Done, Examined, Failed, Started, Usage
+
+
+class CpuPolicy(Enum):
+    """Which CPU threads take tasks beside GPUs. All take chores, and jobs that no GPU can do."""
+
+    ALL = auto()
+    ALL_BUT_FEEDERS = auto()  # leaves a core to feed each GPU, but has one thread at least
+    NONE = auto()
 
 
 class Worker:
@@ -23,17 +32,18 @@ class Worker:
     _queue: TaskQueue[Any]
 
     def __init__(
-        self, devices: Sequence[Device], only_gpus: bool, report: Callable[[object], None]
+        self, devices: Sequence[Device], policy: CpuPolicy, report: Callable[[object], None]
     ) -> None:
-        """With `only_gpus`, CPU threads keep to the jobs that no GPU can do."""
-        self._devices, self._only_gpus, self._report = devices, only_gpus, report
+        self._devices, self._policy, self._report = devices, policy, report
         self._cpus = [index for index, device in enumerate(devices) if isinstance(device, Cpu)]
-        self._gpus = [index for index in range(len(devices)) if index not in self._cpus]
+        self._gpu_threads = {i: d.info.threads for i, d in enumerate(devices) if isinstance(d, Gpu)}
+        self._gpus = list(self._gpu_threads)  # that have not failed
         self._usage = [Usage(device.name) for device in devices]
         self._rates: dict[type, dict[int, float]] = {}  # for each kind of job, and each device
-        self._unready: set[int] = set()  # the devices that Started waits for
-        self._lock = threading.Lock()
-        self._orders: list[SimpleQueue[tuple[TaskQueue[Any], bool] | None]] = []
+        self._enlisted: set[int] = set()  # the devices that have been given the job
+        self._unready: set[int] = set()  # those of them that Started waits for
+        self._lock = threading.RLock()
+        self._orders: list[SimpleQueue[Callable[[], None] | None]] = []
         self._threads = []
         for index in range(len(devices)):
             self._orders.append(SimpleQueue())
@@ -44,102 +54,155 @@ class Worker:
         return list(map(replace, self._usage))
 
     def start(self, job: Job[Any], compared: bool) -> None:
-        """Reports Started. `compared` says that the rank's power decides its share."""
+        """Reports Started. `compared` says that the rank's power decides its share.
+
+        CPUs do not wait for a GPU. It joins them once its kernels are compiled, tried and sampled.
+        """
         self._end_job()
 
         def deliver(span: Span, result: object) -> None:
-            self._report(Done(span, result, sum(rates.values()), self.usage()))
+            self._report(Done(span, result, queue.capacity(), self.usage()))
 
         with self._lock:
             gpus = self._gpus if job.uses_gpu else []
-            able = gpus if gpus and self._only_gpus else gpus + self._cpus
-            known = self._rates.get(type(job), {})
-            rates = self._rates[type(job)] = {index: known.get(index, job.pace) for index in able}
-            self._queue, self._unready = TaskQueue(job, rates, deliver), set(able)
-            self._enlist(able, self._queue, sample=not known and (compared or bool(gpus)))
+            cpus, rates = self._cpus_beside(len(gpus)), self._rates.setdefault(type(job), {})
+            self._queue = queue = TaskQueue(job, self._gpu_threads, deliver)
+            self._enlisted, self._unready = set(), set(cpus or gpus)
+            if not compared:
+                rates.update((index, job.pace) for index in cpus if index not in rates)
+            for index in rates.keys() & {*gpus, *cpus}:
+                queue.join(index, rates[index])
+            self._enlist(gpus + cpus, samples=True)
 
     def add(self, span: Span) -> None:
         """Reports Done."""
         self._queue.add(span)
 
+    def examine(self, examine: Callable[[Device], object]) -> None:
+        """Reports Examined, with what the function says of each GPU and of one CPU thread."""
+        chosen, findings = self._gpus + self._cpus_beside(len(self._gpus))[:1], {}
+
+        def visit(index: int) -> None:
+            finding = examine(self._devices[index])
+            with self._lock:
+                findings[index] = finding
+                if len(findings) == len(chosen):
+                    self._report(Examined([findings[each] for each in chosen]))
+
+        for index in chosen:
+            self._orders[index].put(partial(visit, index))
+
     def close(self) -> None:
-        """Drops the tasks that have not started, halts those on CPUs, and waits for the others."""
+        """Drops the tasks that have not started, and halts the others."""
         self._end_job()
-        for device in self._devices:
-            if isinstance(device, Cpu):
-                device.halt()
-        for orders in self._orders:
+        for device, orders in zip(self._devices, self._orders, strict=True):
+            device.halt()
             orders.put(None)
         for thread in self._threads:
             thread.join()
+
+    def _cpus_beside(self, gpus: int) -> list[int]:
+        if not gpus or self._policy is CpuPolicy.ALL:
+            return self._cpus
+        return [] if self._policy is CpuPolicy.NONE else self._cpus[:-gpus] or self._cpus[:1]
 
     def _end_job(self) -> None:
         if self._rates:
             self._queue.close()
 
-    def _enlist(self, devices: Iterable[int], queue: TaskQueue[Any], sample: bool) -> None:
-        for index in devices:
-            self._orders[index].put((queue, sample))
+    def _enlist(self, devices: Iterable[int], samples: bool = False) -> None:
+        """Gives devices the job. With `samples`, they measure their rate if need be, and join."""
+        with self._lock:
+            for index in set(devices) - self._enlisted:
+                self._enlisted.add(index)
+                self._orders[index].put(partial(self._work, index, self._queue, samples))
 
     def _serve(self, index: int) -> None:
         try:
-            with closing(self._devices[index]):
-                while order := self._orders[index].get():
-                    try:
-                        self._work(index, *order)
-                    except DeviceError as error:
-                        self._retire(index, order[0], error)
+            try:
+                with closing(self._devices[index]):
+                    while order := self._orders[index].get():
+                        order()
+            except DeviceError as error:
+                self._retire(index, error)
         except BaseException as error:
             self._report(Failed(error))
 
-    def _work(self, index: int, queue: TaskQueue[Any], sample: bool) -> None:
-        job = queue.job
-        run = job.runner(self._devices[index])
-        if sample:
-            queue.rates[index] = _sample(job, run)
+    def _work(self, index: int, queue: TaskQueue[Any], samples: bool) -> None:
+        if queue.is_closed:
+            return
+        job, device, rates = queue.job, self._devices[index], self._rates[type(queue.job)]
+        runner = cache(partial(_runner, job, device))
+        if samples and index not in rates:
+            rates[index] = _sample(job, device, runner())
+        if samples:
+            queue.join(index, rates[index])
         self._ready(index, queue)
         while task := queue.take(index):
-            result, seconds = _timed(run, task.span)
+            if isinstance(task, Chore):
+                assert isinstance(device, Cpu)
+                queue.settle(task.lease, task.work(device))
+                continue
+            outcome, seconds = _timed(device, runner(), task.span)
             if job.reported:
                 self._usage[index].work += task.span.size
                 self._usage[index].busy_seconds += seconds
-            queue.finish(index, result, seconds)
+            if isinstance(outcome, Unfinished):
+                self._enlist(self._cpus)
+            rates[index] = queue.finish(index, outcome, seconds)
 
     def _ready(self, index: int, queue: TaskQueue[Any]) -> None:
         with self._lock:
             if queue is self._queue and index in self._unready:
                 self._unready.remove(index)
                 if not self._unready:
-                    self._report(Started(sum(queue.rates.values())))
+                    self._report(Started(queue.capacity()))
 
-    def _retire(self, index: int, queue: TaskQueue[Any], error: DeviceError) -> None:
+    def _retire(self, index: int, error: DeviceError) -> None:
         """Leaves a GPU's work to the other devices, unless --device gpu never had a usable one."""
         with self._lock:
             self._gpus.remove(index)
-            heirs = self._cpus if self._only_gpus and not self._gpus else []
-            if heirs and not any(usage.work for usage in self._usage):
+            queue, heirs = self._queue, [] if self._gpus else self._cpus
+            if heirs and self._policy is CpuPolicy.NONE and not any(u.work for u in self._usage):
                 raise error
             self._usage[index].failed = True
             self._report(DeviceLost(index, str(error)))
-            queue.replace(index, heirs)
-            self._enlist(heirs, queue, sample=False)
-        self._ready(index, queue)
+            for heir in heirs:
+                queue.join(heir, self._rates[type(queue.job)].get(heir, queue.job.pace))
+            queue.leave(index)
+            self._enlist(heirs)
+            self._ready(index, queue)
 
 
-def _timed(run: Callable[[Span], object], span: Span) -> tuple[object, float]:
-    start = time.perf_counter()
-    return run(span), time.perf_counter() - start
+def _runner(job: Job[Any], device: Device) -> Runner[Any]:
+    """Returns the job's runner for a device. A CPU does its own chores at once."""
+    run = job.runner(device)
+
+    def run_to_the_end(span: Span) -> object:
+        outcome = run(span)
+        if isinstance(outcome, Unfinished) and isinstance(device, Cpu):
+            return job.merge([chore(device) for chore in outcome.chores])
+        return outcome
+
+    return run_to_the_end
 
 
-def _sample(job: Job[Any], run: Callable[[Span], object]) -> float:
+def _timed(device: Device, run: Runner[Any], span: Span) -> tuple[object, float]:
+    start = device.clock()
+    return run(span), device.clock() - start
+
+
+def _sample(job: Job[Any], device: Device, run: Runner[Any]) -> float:
     """The sample test: the rate on ever larger tasks from the middle of the job."""
     middle = job.boundary(job.size // 2)
     part = Span(middle if middle < job.size else 0, job.size)
-    run(job.cut(part, 1)[0])  # the first call compiles, allocates and pages in
+    if isinstance(device, Gpu) and job.gpu_latency(part) > pacing.SAMPLE_SECONDS:
+        return job.pace  # a sample would take as long as a task that fills the card
+    run(job.cut(part, 1)[0])  # the first call allocates and pages in
     size = job.pace * pacing.SAMPLE_SECONDS / 4
     while True:
         span, rest = job.cut(part, size)
-        seconds = _timed(run, span)[1]
+        seconds = _timed(device, run, span)[1]
         if seconds >= pacing.SAMPLE_SECONDS or not rest.size:
             return span.size / seconds
         size = span.size * min(1.2 * pacing.SAMPLE_SECONDS / seconds, 16)

@@ -1,8 +1,8 @@
 """Global, filtered and iterated searches give the same bytes on any hardware, and after a kill."""
 
-import json
 from pathlib import Path
 
+import emulator
 import pytest
 from running import kill, pieces, running, wait_until
 from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, thorough, write_fasta
@@ -17,13 +17,12 @@ from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, thorough,
     ],
 )
 @thorough
-def test_ranks_and_devices(options, emulator_environment):
+def test_ranks_and_devices(options):
     proteins = read_fasta(FAMILY) | dict(list(read_fasta(PROTEINS).items())[:150])
     Path("ids").write_text("\n".join(h.split()[0] for k, h in enumerate(proteins) if k % 7))
     queries = write_fasta("q.fa", list(proteins.values())[::60])
     words = "search", queries, write_fasta("s.fa", proteins), "--top", 20, "--ids", "ids", *options
-    cards = json.dumps([{"capability": [9, 0]}, {"capability": [8, 0]}])
-    gpus = emulator_environment | {"EMULATED_GPUS": cards}
+    gpus = emulator.environment({"capability": 90}, {"capability": 80})
     wanted = run(*words, "--threads", 1).stdout
     assert wanted.count("\n") > 20
     assert run(*words, ranks=3, env={"LSDBS_SIMD": "plain"}).stdout == wanted

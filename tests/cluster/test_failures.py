@@ -1,8 +1,8 @@
 """A run outlives a GPU, and with ULFM a rank."""
 
-import json
 from pathlib import Path
 
+import emulator
 import pytest
 from running import kill, running
 from tools import refusal, run, thorough
@@ -10,30 +10,24 @@ from tools import refusal, run, thorough
 import lsdbs
 
 
-@pytest.mark.parametrize(
-    ("device", "cards"),
-    [("auto", [0]), ("gpu", [0, 10**6]), ("gpu", [0, 0, 10**6])],
-)
+@pytest.mark.parametrize("cards", [[0, 10**6], [0, 0, 10**6]])
 @thorough
-def test_a_failed_gpu_leaves_its_tasks_to_the_others(
-    workload, wanted, emulator_environment, device, cards
-):
-    gpus = json.dumps([{"launches": launches} for launches in cards])
-    env = emulator_environment | {"EMULATED_GPUS": gpus}
-    done = run(*workload, "--device", device, "-o", "hits.h5", env=env)
+def test_a_failed_gpu_leaves_its_tasks_to_the_others(workload, wanted, cards):
+    env = emulator.environment(*({"launches": launches} for launches in cards))
+    done = run(*workload, "--device", "gpu", "-o", "hits.h5", env=env)
     assert done.stderr.count("emulated sm_90 has failed") == cards.count(0)
     assert run("export", "hits.h5").stdout == wanted
     assert sum(device["failed"] for device in lsdbs.info("hits.h5")["devices"]) == cards.count(0)
 
 
-def test_a_gpu_that_never_worked_is_an_error_if_it_was_asked_for(workload, emulator_environment):
-    env = emulator_environment | {"EMULATED_GPUS": '[{"launches": 0}]'}
+def test_a_gpu_that_never_worked_is_an_error_if_it_was_asked_for(workload):
+    env = emulator.environment({"launches": 0})
     assert "ECC error" in refusal(*workload, "--device", "gpu", env=env)
 
 
 @thorough
-def test_the_only_gpu_fails_in_mid_run(long_search, long_wanted, emulator_environment):
-    env = emulator_environment | {"EMULATED_GPUS": '[{"launches": 12}]'}
+def test_the_only_gpu_fails_in_mid_run(long_search, long_wanted):
+    env = emulator.environment({"launches": 30})
     done = run(*long_search, "--device", "gpu", env=env)
     assert done.stdout == long_wanted and "has failed" in done.stderr
 

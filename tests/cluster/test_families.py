@@ -1,10 +1,10 @@
 """Distances, trees and alignments are the same bytes whatever runs them, and after a kill."""
 
-import json
 import random
 from functools import cache
 from pathlib import Path
 
+import emulator
 import pytest
 from running import kill, running
 from sequences import mutated, protein
@@ -36,8 +36,8 @@ def test_instruction_sets(words):
 
 
 @thorough
-def test_emulated_gpus(words, emulator_environment):
-    env = emulator_environment | {"EMULATED_GPUS": json.dumps([{}])}
+def test_emulated_gpus(words):
+    env = emulator.environment({})
     done = run(*words, "--device", "gpu", env=env)
     assert done.stdout == alone(*words) and "emulated sm_" in done.stderr
 

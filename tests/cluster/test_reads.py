@@ -1,9 +1,9 @@
 """Hits of reads and samples are the same bytes whatever runs them, and after a kill."""
 
-import json
 import random
 from pathlib import Path
 
+import emulator
 import pytest
 from running import kill, running
 from sequences import dna, mutated
@@ -21,12 +21,12 @@ def contents(path):
     ("name", "words"), [("align", (ISOTYPES, "--hits", 2, "--outfmt", "bam")), ("demux", DEMUX)]
 )
 @thorough
-def test_ranks_threads_and_devices(name, words, emulator_environment):
+def test_ranks_threads_and_devices(name, words):
     Path("reads.fq").write_text(READS.read_text() * 40)
     words = name, "reads.fq", *words, "-o"
     run(*words, "alone", "--threads", 1)
     run(*words, "ranks", "--threads", 2, ranks=3, env={"LSDBS_SIMD": "plain"})
-    gpu = emulator_environment | {"EMULATED_GPUS": json.dumps([{}])}
+    gpu = emulator.environment({})
     run(*words, "gpu", "--device", "gpu", env=gpu)
     assert contents("alone") == contents("ranks") == contents("gpu")
 

@@ -1,7 +1,6 @@
 """The same command gives the same bytes, whatever runs it."""
 
-import json
-
+import emulator
 import h5py
 import pytest
 from tools import run, thorough, write_fasta
@@ -39,9 +38,8 @@ def test_more_ranks_than_sequences():
 
 @pytest.mark.parametrize(("device", "ranks"), [("gpu", None), ("auto", None), ("gpu", 2)])
 @thorough
-def test_emulated_gpus(workload, wanted, emulator_environment, device, ranks):
-    cards = json.dumps([{"capability": [9, 0]}, {"capability": [8, 0]}])
-    env = emulator_environment | {"EMULATED_GPUS": cards}
+def test_emulated_gpus(workload, wanted, device, ranks):
+    env = emulator.environment({"capability": 90}, {"capability": 80}, {"capability": 70})
     done = run(*workload, "--device", device, ranks=ranks, env=env)
     assert done.stdout == wanted
     assert ("emulated sm_" in done.stderr) or device == "auto"

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsdbs.master.hardware import Hardware, Resources, allot, binding_complaint
+from lsdbs.kernels.gpu.discovery import GpuInfo
+from lsdbs.master.hardware import Hardware, Resources, allot, binding_complaint, gpu_complaints
 from lsdbs.master.shares import Shares, partition
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Span
@@ -93,16 +94,68 @@ def test_more_ranks_do_not_mean_more_leases_than_the_master_can_answer(ranks):
     assert leases * pacing._MASTER_SECONDS < 20  # the job's own seconds
 
 
-def test_a_slow_device_does_not_take_the_last_large_task():
-    queue = TaskQueue(Line(1000, grain=100), {0: 1000, 1: 10}, lambda span, result: None)
-    queue.add(Span(0, 1000))
+def queue_of(job, rates, gpu_threads=None):
+    queue = TaskQueue(job, gpu_threads or {}, lambda span, result: None)
+    for device, rate in enumerate(rates):
+        queue.join(device, rate)
+    queue.add(Span(0, job.size))
+    return queue
+
+
+def offer(queue, device):
+    """The span that a device would take now, without waiting."""
     with queue._changed:
-        assert queue._next_task(1) is None
-        assert queue._next_task(0).span == Span(0, 100)
+        task = queue._next_task(device)
+    return task and task.span
 
 
-def rank(host, cores, gpus="", **resources):
-    return Hardware(host, list(cores), list(gpus), Resources(**resources), 8, 4 << 30)
+def test_a_slow_device_does_not_take_the_last_large_task():
+    queue = queue_of(Line(1000, grain=100), [1000, 10])
+    assert offer(queue, 1) is None and offer(queue, 0) == Span(0, 100)
+
+
+def test_a_cpu_leaves_a_gpu_the_job_that_it_does_in_the_time_of_a_task():
+    queue = queue_of(Line(8000), [1000, 1_000_000], {1: 64})
+    assert offer(queue, 0) is None and offer(queue, 1) == Span(0, 8000)
+
+
+class Pairs(Line):
+    """Bundles of 64 pairs, each of which takes a GPU's thread 1.28 s."""
+
+    def __init__(self, pairs):
+        super().__init__(10 * pairs, grain=640, partitioned=False)
+
+    def thread_work(self, span):
+        return 10
+
+
+def test_a_gpu_gets_a_pair_for_each_thread_however_long_one_takes():
+    job, rate_of_one_bundle = Pairs(64_000), 640 / 1.28
+    shares = Shares(job, [Span(0, job.size)], [rate_of_one_bundle, 1000], 1.0)
+    shares.gpu_threads[0] = 6400
+    assert [shares.lease(rank, 10**9).size for rank in (0, 1)] == [64_000, 1280]
+    assert offer(queue_of(job, [1000, rate_of_one_bundle], {1: 6400}), 1) == Span(0, 64_000)
+
+
+def test_gpus_share_a_job_that_would_fill_only_one():
+    job = Pairs(6400)
+    shares = Shares(job, [Span(0, job.size)], [500, 500], 1.0)
+    shares.gpu_threads[:] = 6400
+    assert [shares.lease(rank, 10**9).size for rank in (0, 1)] == [32_000, 32_000]
+
+
+def test_a_gpu_leaves_the_cpus_what_they_do_before_it_has_done_one_pair():
+    queue = queue_of(Pairs(64), [1000, 10**6], {1: 6400})
+    assert offer(queue, 1) is None and offer(queue, 0) == Span(0, 640)
+
+
+def rank(host, cores, gpus="", obstacles=(), **resources):
+    seen = [GpuInfo("H100", ordinal, uuid, 1) for ordinal, uuid in enumerate(gpus)]
+    return Hardware(host, list(cores), seen, Resources(**resources), 8, 4 << 30, obstacles)
+
+
+def sharers(allotment):
+    return {gpu.uuid: count for gpu, count in allotment.gpus.items()}
 
 
 def test_ranks_of_a_node_share_out_its_cores_gpus_and_memory():
@@ -110,8 +163,20 @@ def test_ranks_of_a_node_share_out_its_cores_gpus_and_memory():
         rank("b", range(4), "x"),
         rank("b", [0], memory="1G"),
     ]
-    found = [(each.cores, each.gpus, each.memory >> 30) for each in allot(ranks)]
+    found = [(each.cores, list(sharers(each)), each.memory >> 30) for each in allot(ranks)]
     assert found == [(4, ["x", "z"], 2), (4, ["y"], 2), (3, ["x"], 2), (1, [], 1)]
+
+
+def test_ranks_that_must_share_a_gpu_know_how_many_they_are():
+    ranks = [rank("a", [0], "xy", device="gpu"), rank("b", [0], "z", device="gpu")]
+    found = list(map(sharers, allot([ranks[0], ranks[0], ranks[1], ranks[0]])))
+    assert found == [{"x": 2}, {"y": 1}, {"z": 1}, {"x": 2}]
+
+
+def test_a_reason_for_an_unused_gpu_is_given_once():
+    ranks = [rank(host, [0], obstacles=["it is too old"]) for host in "aabcde"]
+    assert gpu_complaints(ranks[:2]) == ["it is too old"]
+    assert gpu_complaints([*ranks, rank("f", [0])]) == ["on a, b, c and 2 more, it is too old"]
 
 
 def test_binding_that_wastes_cores_gets_a_complaint():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import emulator
 import psutil
 import pytest
 from running import SLOW, pieces, wait_until
@@ -119,10 +120,10 @@ def test_the_service(slurm, workload, wanted):
     assert slurm.finish(job) == ["COMPLETED"], log.read_text()
 
 
-def test_gpu_nodes(slurm, workload, wanted, emulator_environment):
-    env = emulator_environment | {"EMULATED_GPUS": "[{}]"}
-    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
-    job = slurm.submit("search-gpu", *workload[1:], "-o", "hits.h5", env=env)
+def test_gpu_nodes(slurm, workload, wanted):
+    env = emulator.environment({})
+    small = ["--cpus-per-task=2", "--mem=4G"]  # as these nodes are
+    job = slurm.submit("search-gpu", *workload[1:], "-o", "hits.h5", options=small, env=env)
     assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
     assert run("export", "hits.h5").stdout == wanted
     assert {device["device"] for device in lsdbs.info("hits.h5")["devices"]} == {"emulated sm_90"}

@@ -1,8 +1,8 @@
 """Tests of SNP pairs are the same bytes whatever runs them, and after a kill."""
 
-import json
 from pathlib import Path
 
+import emulator
 import numpy as np
 import pytest
 from running import kill, running
@@ -17,11 +17,11 @@ def study(snps, samples):
 
 
 @pytest.mark.parametrize("options", [("--p-value", 0.01), ("--p-value", 1, "--top", 99)])
-def test_ranks_threads_devices_and_the_screen(options, emulator_environment):
+def test_ranks_threads_devices_and_the_screen(options):
     words = "epistasis", study(400, 200), *options
     wanted = run(*words, "--threads", 1, "--no-screen").stdout
     assert run(*words, "--threads", 2, ranks=3, env={"LSDBS_SIMD": "plain"}).stdout == wanted
-    gpu = emulator_environment | {"EMULATED_GPUS": json.dumps([{}])}
+    gpu = emulator.environment({})
     assert run(*words, "--device", "gpu", env=gpu).stdout == wanted
 
 

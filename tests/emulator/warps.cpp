@@ -1,127 +1,154 @@
-// Runs a CUDA kernel on the CPU. Each thread of a block is a fibre, which yields at a barrier.
+#include "warps.hpp"
+
 #include <setjmp.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
-#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
-#define __global__
-#define __shared__
-#define __launch_bounds__(...)
+namespace emulator {
+
+Running running;
 
 namespace {
 
-struct {
-  unsigned x;
-} threadIdx, blockIdx, blockDim;
+constexpr unsigned kLanes = 32, kStackBytes = 68 << 10;  // no power of two, which caches dislike
 
 struct Fibre {
   jmp_buf place;  // swapcontext would make a system call at each switch
-  std::vector<char> stack = std::vector<char>(64 << 10);
-  uint32_t shuffled[2];  // a lane may be one shuffle ahead of those that read it
-  int shuffles = 0;
-  bool finished = false;
+  enum { kReady, kAtBlockBarrier, kFinished } state = kReady;
+  unsigned exchanges = 0;
+  int64_t branches = 0;
 };
 
-struct Barrier {
-  unsigned waiting = 0, round = 0;
+struct Warp {
+  uint32_t values[2][kLanes];  // a lane may be one exchange ahead of those that read it
+  int64_t steps = 0;           // since the block's last barrier
+};
+
+struct Block {
+  std::vector<Fibre> fibres;
+  std::vector<Warp> warps;
+  std::vector<char> shared;
+  int64_t time = 0;
+  bool is_finished = false;
 };
 
 jmp_buf scheduler;
-std::vector<Fibre> fibres;
-Barrier block_barrier, warp_barriers[32];
-bool moved;  // whether any fibre has got further in this turn
+Block* block;
+const Kernel* kernel;
+const void* arguments;
+
+Fibre& fibre() { return block->fibres[running.thread.x]; }
 
 void yield() {
-  if (!_setjmp(fibres[threadIdx.x].place)) _longjmp(scheduler, 1);
+  if (!_setjmp(fibre().place)) _longjmp(scheduler, 1);
 }
 
-void resume(Fibre& fibre) {
-  if (!_setjmp(scheduler)) _longjmp(fibre.place, 1);
+void resume() {
+  running.branches = fibre().branches;
+  if (!_setjmp(scheduler)) _longjmp(fibre().place, 1);
+  fibre().branches = running.branches;
 }
-
-void wait_at(Barrier& barrier, unsigned threads) {
-  const unsigned round = barrier.round;
-  moved = true;
-  if (++barrier.waiting == threads) barrier = {0, round + 1};
-  while (barrier.round == round) yield();
-}
-
-void __syncthreads() { wait_at(block_barrier, blockDim.x); }
-
-uint32_t __shfl_up_sync(unsigned, uint32_t value, unsigned distance) {
-  const int slot = fibres[threadIdx.x].shuffles++ % 2;
-  fibres[threadIdx.x].shuffled[slot] = value;
-  wait_at(warp_barriers[threadIdx.x / 32], 32);
-  return threadIdx.x % 32 < distance ? value : fibres[threadIdx.x - distance].shuffled[slot];
-}
-
-int __popc(unsigned bits) { return __builtin_popcount(bits); }
-
-unsigned long long atomicAdd(unsigned long long* counter, unsigned long long step) {
-  return (*counter += step) - step;
-}
-
-}  // namespace
-
-#include KERNEL_SOURCE
-
-lsdbs::Shared lsdbs::shared[1];
-
-namespace {
-
-lsdbs::Launch arguments;
 
 void run_thread() {
   yield();
-  lsdbs::KERNEL(arguments);
-  fibres[threadIdx.x].finished = moved = true;
+  kernel->run(arguments);
+  fibre().state = Fibre::kFinished;
   yield();
 }
 
-void start(Fibre& fibre) {
+void start(size_t number) {
+  static std::vector<void*> stacks;
+  while (stacks.size() <= number) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    stacks.push_back(mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, flags, -1, 0));
+  }
   ucontext_t context;
   getcontext(&context);
-  context.uc_stack.ss_sp = fibre.stack.data();
-  context.uc_stack.ss_size = fibre.stack.size();
+  context.uc_stack = {stacks[number], 0, kStackBytes};
   makecontext(&context, run_thread, 0);
   if (!_setjmp(scheduler)) setcontext(&context);
 }
 
-bool run_block() {
-  std::memset(static_cast<void*>(lsdbs::shared), 0xAB, sizeof lsdbs::shared);
-  fibres = std::vector<Fibre>(blockDim.x);
-  for (threadIdx.x = 0; threadIdx.x < blockDim.x; ++threadIdx.x) start(fibres[threadIdx.x]);
-  // Warps have no order. Each runs as far as it can, the last first, to expose a missing barrier.
-  for (bool progress = true; progress;) {
-    progress = false;
-    for (unsigned end = blockDim.x; end > 0; end -= 32) {
-      do {
-        moved = false;
-        for (threadIdx.x = end - 32; threadIdx.x < end; ++threadIdx.x) {
-          if (!fibres[threadIdx.x].finished) resume(fibres[threadIdx.x]);
-        }
-        progress |= moved;
-      } while (moved);
+void require(bool holds, const char* complaint) {
+  if (!holds) std::fprintf(stderr, "%s: %s\n", kernel->name, complaint), std::abort();
+}
+
+// Lanes have no order between two barriers, so the order changes, to expose a missing one.
+void run_warp(unsigned first) {
+  const Fibre* const lanes = &block->fibres[first];
+  const auto is_ready = [](const Fibre& lane) { return lane.state == Fibre::kReady; };
+  for (unsigned turn = 0; is_ready(lanes[0]); ++turn) {
+    for (unsigned k = 0; k < kLanes; ++k) {
+      running.thread.x = first + (turn % 3 ? k : kLanes - 1 - k);
+      if (is_ready(fibre())) resume();
     }
+    const unsigned ready = std::count_if(lanes, lanes + kLanes, is_ready);
+    require(ready % kLanes == 0, "only some lanes wait for their warp");
   }
-  return std::all_of(fibres.begin(), fibres.end(), [](const Fibre& f) { return f.finished; });
+}
+
+// Takes the block to its next barrier. Each warp runs as far as it can, the last first.
+void run_block(Cost& cost) {
+  std::memcpy(kernel->shared, block->shared.data(), kernel->shared_bytes);
+  for (unsigned end = running.block_size.x; end > 0; end -= kLanes) run_warp(end - kLanes);
+  std::memcpy(block->shared.data(), kernel->shared, kernel->shared_bytes);
+
+  int64_t most = 0;
+  for (Warp& warp : block->warps) {
+    most = std::max(most, warp.steps), cost.steps += warp.steps, warp.steps = 0;
+  }
+  cost.time = std::max(cost.time, block->time += most);
+  block->is_finished = block->fibres[0].state == Fibre::kFinished;
+  for (Fibre& each : block->fibres) {
+    require(block->is_finished == (each.state == Fibre::kFinished), "a barrier is not reached");
+    each.state = Fibre::kReady, cost.branches = std::max(cost.branches, each.branches);
+  }
 }
 
 }  // namespace
 
-// Returns what went wrong, or null.
-extern "C" __attribute__((visibility("default"))) const char* launch(const char* bytes, int size,
-                                                                     int blocks, int threads,
-                                                                     int shared_bytes) {
-  if (size != sizeof arguments) return "the arguments have the wrong size";
-  if (shared_bytes < int(sizeof lsdbs::shared)) return "too little shared memory";
-  std::memcpy(&arguments, bytes, size);
-  blockDim.x = threads;
-  for (blockIdx.x = blocks; blockIdx.x-- > 0;) {  // the last block has the furthest scratch
-    if (!run_block()) return "threads wait at different barriers";
-  }
-  return nullptr;
+void wait_for_block() {
+  fibre().state = Fibre::kAtBlockBarrier;
+  yield();
 }
+
+void wait_for_warp() { yield(); }
+
+const uint32_t* exchange(uint32_t value, bool is_step) {
+  const unsigned lane = running.thread.x % kLanes;
+  Warp& warp = block->warps[running.thread.x / kLanes];
+  uint32_t* const values = warp.values[fibre().exchanges++ % 2];
+  values[lane] = value, warp.steps += is_step && lane == 0;
+  yield();
+  return values;
+}
+
+Cost run(const Kernel& given, const void* given_arguments, unsigned count, unsigned threads) {
+  kernel = &given, arguments = given_arguments, running.block_size.x = threads;
+  std::vector<Block> blocks(count);
+  for (unsigned b = 0; b < count; ++b) {
+    block = &blocks[b];
+    block->fibres.resize(threads), block->warps.resize(threads / kLanes);
+    block->shared.assign(kernel->shared_bytes, '\xAB');
+    for (unsigned& t = running.thread.x = 0; t < threads; ++t) start(size_t{b} * threads + t);
+  }
+
+  // Of the blocks that are furthest behind, the last goes first: it has the furthest scratch.
+  const auto is_sooner = [](const Block& a, const Block& b) {
+    return a.is_finished != b.is_finished ? b.is_finished : a.time < b.time;
+  };
+  for (Cost cost;;) {
+    block = &*std::min_element(blocks.rbegin(), blocks.rend(), is_sooner);
+    if (block->is_finished) return cost;
+    running.block.x = block - blocks.data();
+    run_block(cost);
+  }
+}
+
+}  // namespace emulator

@@ -1,30 +1,9 @@
-import json
-
 import pytest
-from tools import thorough
+from tools import ON_A_CARD, thorough
 
-from lsdbs.kernels.devices import find_gpus
 from lsdbs.kernels.simd import Cpu, instruction_sets
 
-GPUS = {"dpx": [9, 0], "half2": [8, 0]}
-
-
-@pytest.fixture
-def emulated_gpu(monkeypatch, emulator_environment):
-    """Opens an emulated card with the given properties."""
-    for name, value in emulator_environment.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.syspath_prepend(emulator_environment["PYTHONPATH"])
-    opened = []
-
-    def open_gpu(**card):
-        monkeypatch.setenv("EMULATED_GPUS", json.dumps([card]))
-        opened.extend(find_gpus()[0])
-        return opened[-1]
-
-    yield open_gpu
-    for gpu in opened:
-        gpu.close()
+EMULATED = [90, *(pytest.param(older, marks=thorough) for older in (80, 75))]  # one for each number
 
 
 @pytest.fixture(params=instruction_sets())
@@ -32,8 +11,10 @@ def cpu(request):
     return Cpu(request.param)
 
 
-@pytest.fixture(params=[*instruction_sets(), "dpx", pytest.param("half2", marks=thorough)])
+@pytest.fixture(params=["card"] if ON_A_CARD else [*instruction_sets(), *EMULATED])
 def device(request):
-    if request.param in GPUS:
-        return request.getfixturevalue("emulated_gpu")(capability=GPUS[request.param])
+    if request.param == "card":
+        return request.getfixturevalue("card")
+    if isinstance(request.param, int):
+        return request.getfixturevalue("emulated_gpu")(capability=request.param)
     return Cpu(request.param)

@@ -99,10 +99,16 @@ def test_the_same_bits_in_slabs(cpu, room):
     assert all_posteriors(Cpu(cpu.instruction_set, room), sequences) == wanted
 
 
-def test_the_same_bits_on_a_small_card(emulated_gpu, monkeypatch):
-    monkeypatch.setattr(tuning, "FIRST_MATCHES", 1)
+def test_the_same_bits_on_a_small_card(emulated_gpu):
     sequences, wanted = mixed_family()
     assert all_posteriors(emulated_gpu(memory=16_000_000), sequences) == wanted
+
+
+def test_the_same_bits_with_pauses_and_too_little_room_for_them(gpu, monkeypatch):
+    monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
+    monkeypatch.setattr(tuning, "HMM_LAUNCH_CELLS", 5000)
+    sequences, wanted = mixed_family()
+    assert all_posteriors(gpu, sequences) == wanted
 
 
 def test_odds_far_past_the_range_of_a_float(rng):

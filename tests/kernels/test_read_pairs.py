@@ -13,6 +13,7 @@ from sequences import AMINO_ACIDS, dna, mutated, protein, random_scoring, read_h
 from lsdbs.formats.alphabet import encode
 from lsdbs.kernels import reference
 from lsdbs.kernels.gpu import tuning
+from lsdbs.kernels.gpu.teams import Teams
 from lsdbs.kernels.simd import Cpu
 from lsdbs.reads.options import choose_scoring
 
@@ -93,13 +94,21 @@ def test_little_scratch_changes_nothing(cpu, rng, scoring, room):
     assert found == wanted
 
 
-def test_a_small_card_goes_in_slabs_and_makes_room_for_runs(emulated_gpu, rng, monkeypatch):
-    monkeypatch.setattr(tuning, "FIRST_RUNS", 1)
-    root = dna(rng, 400)
-    reads = [mutated(rng, root, 0.2, "ACGT") for _ in range(40)]
+@pytest.mark.parametrize("scoring", [PASWAS, AFFINE], ids=["linear", "affine"])
+@pytest.mark.parametrize("occupancy", [0, 1], ids=["threads", "warps"])
+def test_a_gpu_goes_in_slabs_pauses_and_makes_room_for_runs(
+    gpu, rng, monkeypatch, scoring, occupancy
+):
+    monkeypatch.setattr(tuning, "LEAST_OCCUPANCY", occupancy)
+    monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
+    monkeypatch.setattr(tuning, "READ_LAUNCH_CELLS", 20_000)
+    monkeypatch.setattr(Teams, "words_for_each", lambda teams, card: 120_000)
+    root = dna(rng, 700)
+    reads = [mutated(rng, root, rng.random() / 3, "ACGT")[rng.randint(0, 99) :] for _ in range(4)]
+    reads += [root[:300] + root[420:], root[:300] + dna(rng, 120) + root[300:], root[500:520], ""]
     found, wanted = (
-        by_pair(read_hits(device, AFFINE, reads, [root], 2))
-        for device in (emulated_gpu(memory=20_000_000), Cpu.choose())
+        by_pair(read_hits(device, scoring, reads, [root, root[:130] * 2], 2))
+        for device in (gpu, Cpu.choose())
     )
     assert found == wanted
 

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.special import log_ndtr
 from studies import all_pairs, by_statsmodels, design, genotypes_of, in_the_limit, simulate
 
 from lsdbs.kernels.gpu import tuning
@@ -92,14 +91,16 @@ def test_the_screen_keeps_a_pair_that_just_passes():
             assert len(all_pairs(Cpu.choose(), genotypes, statistic, screens=True)[0]) == 1
 
 
-def test_more_findings_than_a_card_has_room_for(emulated_gpu, monkeypatch):
-    monkeypatch.setattr(tuning, "FIRST_ROOM", 3)
+def test_more_findings_than_a_card_has_room_for(gpu, monkeypatch):
+    monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
     genotypes, _ = study(2, 37, 300, 0)
-    found, wanted = (all_pairs(each, genotypes, 1)[0] for each in (emulated_gpu(), Cpu.choose()))
-    assert found.tobytes() == wanted.tobytes()
+    found, wanted = (all_pairs(each, genotypes, 1) for each in (gpu, Cpu.choose()))
+    assert found[0].tobytes() == wanted[0].tobytes() and list(found[1]) == list(wanted[1])
 
 
 def test_p_values_of_any_size():
+    from scipy.special import log_ndtr  # a GPU's host, which runs other tests here, may lack it
+
     statistics = np.append(0, np.geomspace(1e-9, 1e7, 400))
     wanted = (log_ndtr(-np.sqrt(statistics)) + np.log(2)) / np.log(10)
     assert PValues.of(statistics).log10() == pytest.approx(wanted, rel=1e-12, abs=1e-12)

@@ -66,7 +66,10 @@ template <class L>
 void sweep_posteriors(const PosteriorPass& pass) {
   L lanes(pass);
   auto* scratch = reinterpret_cast<typename L::Floats*>(pass.scratch);
-  hmm::ForwardBackward<L>(lanes, pass.model->transitions, pass.rows, pass.shape, scratch).run();
+  typename hmm::ForwardBackward<L>::Progress done;
+  int allowance = INT32_MAX;
+  hmm::ForwardBackward<L>(lanes, pass.model->transitions, pass.rows, pass.shape, scratch)
+      .run(done, allowance);
 }
 
 }  // namespace lsdbs::LSDBS_ISA

@@ -10,7 +10,7 @@ template <class T>
 struct ReadLanes : Lanes<T> {
   using Word = typename Lanes<T>::Word;
   using Item = T;
-  static constexpr int stride = 1, strip = kRegisters / 4, shift = Lanes<T>::bits - 8;
+  static constexpr int team = 1, stride = 1, strip = kRegisters / 4, shift = Lanes<T>::bits - 8;
   static constexpr int64_t highest = Lanes<T>::highest;
 
   static LSDBS_INLINE Word zero() { return Word{}; }
@@ -69,8 +69,14 @@ constexpr ReadKernel kReads = {
     L::count,
     sizeof(typename L::Word),
     L::highest,
-    [](const reads::Pass& pass) { reads::find<L>(pass); },
-    [](const reads::Pass& pass) { reads::Traceback<L>(pass).run(); },
+    [](const reads::Pass& pass) {
+      reads::Cursor at{};
+      reads::find<L>(pass, at);
+    },
+    [](const reads::Pass& pass) {
+      typename reads::Traceback<L>::Progress progress;
+      reads::Traceback<L>(pass, progress).run();
+    },
 };
 
 }  // namespace lsdbs::LSDBS_ISA

@@ -1,8 +1,8 @@
-// The recurrence's number types on a GPU. A register holds a score from each of `tapes` queries.
+// The recurrence's number types on a GPU. A register holds `tapes` independent scores.
 // Costs are kept negated, since the instructions that fuse with a maximum add.
 #pragma once
 
-#include <cuda_fp16.h>
+#include <half_pairs.h>
 
 #include <cstdint>
 
@@ -35,39 +35,34 @@ struct Shorts {
   }
 };
 
-// Two half-precision floats, which hold every whole number up to 2,048.
+// Two half-precision floats, which hold every whole number up to 2,048, for Ampere and Ada.
 struct Halves {
   using Word = uint32_t;
   static constexpr int tapes = 2;
   static constexpr bool fuses_max3 = false;
+  static constexpr Word kOnes = 0x3c003c00;
 
-  static LSDBS_INLINE __half2 floats(Word x) { return reinterpret_cast<__half2&>(x); }
-  static LSDBS_INLINE Word bits(__half2 x) { return reinterpret_cast<Word&>(x); }
-
-  static LSDBS_INLINE Word pack(int low, int high) { return bits(__floats2half2_rn(low, high)); }
+  static LSDBS_INLINE Word pack(int low, int high) { return half_pairs::pack(low, high); }
   static LSDBS_INLINE Word load(const int8_t* scores, int) { return pack(scores[0], scores[1]); }
   static LSDBS_INLINE Word cost(int x) { return pack(-x, -x); }
 
   static LSDBS_INLINE int get(Word x, int tape) {
-    return int(fminf(tape ? __high2float(floats(x)) : __low2float(floats(x)), 65504));  // not inf
+    return int(fminf(half_pairs::to_float(x >> 16 * tape), 65504));  // not infinity
   }
 
-  static LSDBS_INLINE Word add(Word a, Word b) { return bits(__hadd2(floats(a), floats(b))); }
+  static LSDBS_INLINE Word add(Word a, Word b) { return half_pairs::add(a, b); }
   static LSDBS_INLINE Word sub(Word a, Word cost) { return add(a, cost); }
-  static LSDBS_INLINE Word max(Word a, Word b) { return bits(__hmax2(floats(a), floats(b))); }
+  static LSDBS_INLINE Word max(Word a, Word b) { return half_pairs::max(a, b); }
   static LSDBS_INLINE Word max3(Word a, Word b, Word c) { return max(max(a, b), c); }
   static LSDBS_INLINE Word decay(Word x, Word cost, Word other) { return max(add(x, cost), other); }
 
   static LSDBS_INLINE Word decay_floored(Word x, Word cost, Word other) {
-#if __CUDA_ARCH__ >= 800
-    return max(bits(__hfma2_relu(floats(x), floats(pack(1, 1)), floats(cost))), other);
-#else
-    return max3(add(x, cost), other, 0);
-#endif
+    return max(half_pairs::fma_floored(x, kOnes, cost), other);
   }
 };
 
-// One 32-bit integer, for packed scores and for what overflows the others.
+// One 32-bit integer, for packed scores and for what overflows the others. Volta and Turing have
+// no maximum of two 16-bit numbers, so there it is the fastest for all scores.
 struct Ints {
   using Word = int32_t;
   static constexpr int tapes = 1;

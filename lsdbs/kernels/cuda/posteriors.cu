@@ -3,10 +3,9 @@
 // Layout: the threads of a warp interleave their scratch, and pad their columns to one width. Pairs
 //         with the same rows then read and write whole lines of memory together.
 #include "../forward_backward.hpp"
+#include "pair_launch.cuh"
 
 namespace lsdbs {
-
-constexpr int kLanes = 32, kThreads = 64;
 
 struct Shared {
   float odds[hmm::kLetters * hmm::kLetters];
@@ -14,6 +13,8 @@ struct Shared {
 
 // gpu/structs.py has the same layout.
 struct Launch {
+  Results<hmm::Match> results;
+  Turn turn;
   const hmm::Model* model;
   const uint8_t* codes;  // the sequences, with their caps, each followed by one more code
   const int64_t* offsets;
@@ -21,11 +22,9 @@ struct Launch {
   const int64_t *rows, *columns;  // each pair's sequences
   const int32_t* widths;          // for each warp's worth of pairs
   float* scratch;
-  hmm::Match* found;    // each thread's, while it works
-  hmm::Match* matches;  // all, as far as there is room
-  int64_t *starts, *counts;
-  unsigned long long* total;
-  int64_t pairs, threads, scratch_size, found_size, room, slab_columns;
+  hmm::Match* found;         // each thread's, while it works
+  int64_t *starts, *counts;  // of each pair's results
+  int64_t scratch_size, found_size, slab_columns;
 };
 
 extern __shared__ Shared shared[];
@@ -47,6 +46,12 @@ struct Thread : hmm::Scalar {
   hmm::Match* end;
 };
 
+struct State {
+  int64_t pair;
+  int found = 0;
+  hmm::ForwardBackward<Thread>::Progress progress{};
+};
+
 LSDBS_INLINE hmm::Letters sequence(const Launch& launch, int64_t k) {
   const int64_t start = launch.offsets[k];
   return {launch.codes + start, launch.openness + start, int(launch.offsets[k + 1] - start - 1)};
@@ -58,23 +63,28 @@ extern "C" __global__ void __launch_bounds__(kThreads) posteriors(const Launch l
   }
   __syncthreads();
   const int64_t me = int64_t{blockIdx.x} * blockDim.x + threadIdx.x, lane = me % kLanes;
-  if (me >= launch.threads) return;
+  if (me >= launch.turn.teams) return;
   float* const scratch = launch.scratch + (me - lane) * launch.scratch_size + lane;
   hmm::Match* const found = launch.found + me * launch.found_size;
 
-  for (int64_t pair = me; pair < launch.pairs; pair += launch.threads) {
+  State state = launch.turn.state_of<State>(me);
+  for (int allowance = launch.turn.allowance; state.pair < launch.turn.pairs;) {
+    const int64_t pair = state.pair;
     const int width = launch.widths[pair / kLanes];
     const hmm::Shape shape{width, width < launch.slab_columns ? width : int(launch.slab_columns)};
-    Thread thread{{}, sequence(launch, launch.columns[pair]), found};
+    Thread thread{{}, sequence(launch, launch.columns[pair]), found + state.found};
     const hmm::Letters rows = sequence(launch, launch.rows[pair]);
-    hmm::ForwardBackward<Thread>(thread, launch.model->transitions, rows, shape, scratch).run();
+    hmm::ForwardBackward<Thread> passes(thread, launch.model->transitions, rows, shape, scratch);
+    const bool has_finished = passes.run(state.progress, allowance);
+    state.found = thread.end - found;
+    if (!has_finished) break;
 
-    const int64_t count = thread.end - found;
-    const int64_t start = atomicAdd(launch.total, static_cast<unsigned long long>(count));
-    launch.starts[pair] = start, launch.counts[pair] = count;
-    if (start + count > launch.room) continue;
-    for (int64_t k = 0; k < count; ++k) launch.matches[start + k] = found[k];
+    const int64_t start = launch.results.claim(state.found);
+    launch.starts[pair] = start, launch.counts[pair] = state.found;
+    for (int k = 0; k < state.found; ++k) launch.results.put(start + k, found[k]);
+    state = {pair + launch.turn.teams};
   }
+  launch.turn.save(me, state, launch.results.counters);
 }
 
 }  // namespace lsdbs

@@ -1,12 +1,15 @@
-// Tests pairs of SNPs, with a tile for each block and a pair for each thread at a time.
+// Tests pairs of SNPs, with a pair for each thread at a time. A block takes a part of a tile, so
+// that a few tiles fill the card.
 //
 // Layout: the planes are [plane][word][SNP] here. A warp's threads have the same first SNP and
 //         neighbours for the second, so they read one word and one line of memory together.
 #include "../interaction.hpp"
+#include "results.cuh"
 
 namespace lsdbs {
 
 constexpr int kThreads = 128;
+constexpr int kBlocks = 3;  // of a multiprocessor; left alone, ptxas spills to fit more
 
 struct Shared {
   snps::Geometry geometry;
@@ -14,8 +17,9 @@ struct Shared {
 
 // gpu/structs.py has the same layout.
 struct Launch {
+  Results<snps::Finding> results;  // in place of the request's own
   snps::Request request;
-  int64_t snp_count, blocks;
+  int64_t snp_count, blocks, parts;  // the last are those of the largest tile
 };
 
 extern __shared__ Shared shared[];
@@ -58,29 +62,27 @@ LSDBS_INLINE void test(const Launch& launch, snps::Table table, snps::Tally& tal
   snps::Finding finding;
   snps::test_tables<double>(shared->geometry, &table, &finding);
   if (finding.statistic < request.floor) return;
-  const int64_t place = atomicAdd(&request.tally->findings, 1ull);
-  if (place < request.room) request.findings[place] = finding;
+  launch.results.put(launch.results.claim(1), finding);
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads) snp_pairs(const Launch launch) {
+extern "C" __global__ void __launch_bounds__(kThreads, kBlocks) snp_pairs(const Launch launch) {
   const snps::Request& request = launch.request;
   for (unsigned i = threadIdx.x; i < sizeof(Shared); i += blockDim.x) {
     reinterpret_cast<char*>(shared)[i] = reinterpret_cast<const char*>(request.geometry)[i];
   }
   __syncthreads();
   snps::Tally tally{};
-  for (int64_t t = blockIdx.x; t < request.tile_count; t += launch.blocks) {
-    const snps::Tile tile = request.tiles[t];
-    const int width = tile.column_stop - tile.column;
-    for (int k = threadIdx.x; k < (tile.row_stop - tile.row) * width; k += blockDim.x) {
-      const int first = request.list[tile.row + k / width],
-                second = request.list[tile.column + k % width];
-      if (first >= second) continue;
-      if (request.least_distance && snps::is_near(request, first, second)) {
-        ++tally.near;
-      } else {
-        test(launch, {first, second, {}, {}}, tally);
-      }
+  for (int64_t t = blockIdx.x; t < request.tile_count * launch.parts; t += launch.blocks) {
+    const snps::Tile tile = request.tiles[t / launch.parts];
+    const int width = tile.column_stop - tile.column, k = t % launch.parts * kThreads + threadIdx.x;
+    if (k >= (tile.row_stop - tile.row) * width) continue;
+    const int first = request.list[tile.row + k / width];
+    const int second = request.list[tile.column + k % width];
+    if (first >= second) continue;
+    if (request.least_distance && snps::is_near(request, first, second)) {
+      ++tally.near;
+    } else {
+      test(launch, {first, second, {}, {}}, tally);
     }
   }
   atomicAdd(&request.tally->tests, tally.tests);

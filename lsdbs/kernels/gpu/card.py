@@ -1,135 +1,91 @@
-"""A GPU's memory and kernels, in the context of the one thread that feeds it."""
+"""What the host code of every kernel works with: a GPU's memory, its sizes, and its launches."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
-import pycuda.driver as cuda
 from numpy.typing import DTypeLike, NDArray
 
-from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.gpu.compiler import HALVES, SHORTS, Kernel, compiled, shared_bytes
-from lsdbs.kernels.gpu.structs import LANES, MOST_THREADS
+from lsdbs.kernels.gpu.context import Context
+from lsdbs.kernels.gpu.memory import Buffer, Segments, download
+from lsdbs.kernels.gpu.structs import COUNTERS, filled
+from lsdbs.kernels.gpu.variants import Kernel, Number, Tiling, fastest_number, tilings
 
 
-@contextmanager
-def naming_failure() -> Iterator[None]:
-    try:
-        yield
-    except cuda.Error as error:
-        raise DeviceError(" ".join(str(error).split())) from None
+@dataclass(eq=False)
+class Launch:
+    kernel: Kernel
+    blocks: int
+    threads: int  # of a block
+    arguments: Mapping[str, float]  # but for those of the results, and `resumes`
+    zeroed: Mapping[str, int] = field(default_factory=dict)  # the bytes of further counters
+    meanwhile: Callable[[], object] = lambda: None  # what the host does while the kernel runs
 
 
-class _Buffer:
-    """Memory on the card that only grows, since freeing it waits for the kernel that runs."""
+class Limits(NamedTuple):
+    """These make a small problem take the paths that otherwise only others would."""
 
-    def __init__(self) -> None:
-        self._memory: Any = None
-        self._size = 0
-        self.holds: object = None
-
-    def reserve(self, size: int) -> int:
-        if size > self._size or self._memory is None:
-            self.free()
-            self._size = size + size // 8 + 1
-            self._memory = cuda.mem_alloc(self._size)
-        return int(self._memory)
-
-    def free(self) -> None:
-        if self._memory is not None:
-            self._memory.free()
-        self._memory = self.holds = None
+    narrow: Number | None = None
+    tiling: Tiling | None = None
+    strips: int = 1 << 30  # that a team sweeps in a launch
+    words: int = 1 << 40  # of a team's scratch
 
 
 class Card:
-    def __init__(self, address: str) -> None:
-        device = cuda.Device(address)
-        self._context = device.make_context(cuda.ctx_flags.SCHED_BLOCKING_SYNC)  # does not spin
-        attribute, (major, minor) = cuda.device_attribute, device.compute_capability()
-        self._architecture = f"sm_{major}{minor}"
-        self.narrow = SHORTS if major >= 9 else HALVES
-        self.blocks: int = device.get_attribute(attribute.MULTIPROCESSOR_COUNT)
-        threads = min(device.get_attribute(attribute.MAX_THREADS_PER_BLOCK), MOST_THREADS)
-        self.warps: int = threads // LANES
-        shared = device.get_attribute(attribute.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
-        self.row_choices = [rows for rows in tuning.ROW_CHOICES if shared_bytes(rows) <= shared]
+    def __init__(
+        self, context: Context, room: int, admit: Callable[[Kernel], None], limits: Limits
+    ) -> None:
+        """It plans for `room` bytes. `admit` is called before each launch, and may raise."""
+        self._context, self._admit, self.limits = context, admit, limits
+        self.multiprocessors, self.warps = context.multiprocessors, context.warps
+        self.narrow = limits.narrow or fastest_number(context.architecture)
+        self.scratch_bytes = int(room * tuning.SCRATCH_SHARE)
+        self.result_bytes = min(int(room * tuning.RESULTS_SHARE), tuning.MOST_RESULT_BYTES)
+        self.segments = Segments(int(room * tuning.DATABASE_SHARE), context.copying)
+        self.buffers: defaultdict[str, Buffer] = defaultdict(Buffer)
 
-        free: int = cuda.mem_get_info()[0]
-        database_bytes = int(free * tuning.DATABASE_SHARE)
-        self.scratch_bytes = int(free * tuning.SCRATCH_SHARE)
-        self.segment_bytes = min(database_bytes // tuning.LEAST_SEGMENTS, tuning.LONGEST_SEGMENT)
-        self._most_segments = database_bytes // self.segment_bytes
-        self._database: object = None
-        self._segments: dict[int, _Buffer] = {}  # by first byte, with the last used last
-        self._buffers: dict[str, _Buffer] = {}
-        self._kernels: dict[Kernel, Any] = {}
-        self._computing, self._copying = cuda.Stream(), cuda.Stream()
+    def tilings(self, number: Number, is_global: bool) -> list[Tiling]:
+        possible = tilings(number, is_global, self._context.shared_bytes)
+        return [tiling for tiling in possible if tiling == self.limits.tiling] or possible
 
     def reserve(self, name: str, size: int) -> int:
-        return self._buffers.setdefault(name, _Buffer()).reserve(size)
+        return self.buffers[name].reserve(size)
 
-    def put(self, name: str, array: NDArray[Any]) -> int:
-        """Copies an array to the card, unless it was the last to go under this name."""
-        address = self.reserve(name, array.nbytes)
-        if array.size and self._buffers[name].holds is not array:
-            cuda.memcpy_htod(address, _bytes(np.ascontiguousarray(array)))
-            self._buffers[name].holds = array
-        return address
+    def put(self, **arrays: NDArray[Any]) -> dict[str, int]:
+        """Copies arrays to the buffers of these names, and returns their addresses."""
+        return {name: self.buffers[name].put(array) for name, array in arrays.items()}
 
-    def get(self, address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
-        array = np.empty(count, dtype)
-        if count:
-            cuda.memcpy_dtoh(_bytes(array), address)
-        return array
+    def get(self, name: str, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        return download(self.reserve(name, 0), count, dtype)
 
-    def segment(self, database: NDArray[np.uint8], start: int, stop: int) -> int:
-        """Where some of the database lies on the card. A copy runs beside the kernel, until `wait`.
+    def run(self, launch: Launch, dtype: DTypeLike, most: int, sure: int = 0) -> NDArray[Any]:
+        """Runs a kernel to its end, and returns its results, of which there are `most` at most.
 
-        Scans go round the database, so when the card is full, the segment that is needed last is
-        the one that was used last. That may still be in use, and so the one before it makes way.
+        It has room for all that are `sure`, and for as many as any kernel has needed before.
         """
-        if self._database is not database:
-            self._free(self._segments)
-            self._database = database
-        if start not in self._segments and len(self._segments) == self._most_segments:
-            self._segments[start] = self._segments.pop(list(self._segments)[-2])
-        buffer = self._segments[start] = self._segments.pop(start, _Buffer())
-        address = buffer.reserve(stop - start)
-        if buffer.holds != (start, stop):
-            cuda.memcpy_htod_async(address, database[start:stop], self._copying)
-            buffer.holds = (start, stop)
-        return address
+        self._admit(launch.kernel)
+        size, results = np.dtype(dtype).itemsize, self.buffers["results"]
+        count = max(min(most, self.result_bytes // size), sure)
+        while True:
+            address, room = results.reserve(count * size), results.size // size
+            if (count := self._count_results(launch, address, room)) <= room:
+                return download(address, count, dtype)
 
-    def launch(self, kernel: Kernel, blocks: int, threads: int, arguments: np.void) -> None:
-        shared = kernel.shared_bytes
-        if kernel not in self._kernels:
-            module = cuda.module_from_buffer(compiled(kernel, self._architecture))
-            function = self._kernels[kernel] = module.get_function(kernel.name)
-            function.set_attribute(cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES, shared)
-        self._copying.synchronize()
-        shape = {"grid": (blocks, 1), "block": (threads, 1, 1), "shared": shared}
-        self._kernels[kernel](arguments, **shape, stream=self._computing)
-
-    def wait(self) -> None:
-        self._computing.synchronize()
-
-    def close(self) -> None:
-        """PyCUDA must free things on this thread, while the context lasts."""
-        with suppress(cuda.Error):  # after a fault, every call reports it again
-            self._free(self._segments)
-            self._free(self._buffers)
-        self._kernels.clear()
-        del self._computing, self._copying
-        with suppress(cuda.Error):
-            self._context.detach()
-
-    @staticmethod
-    def _free(buffers: dict[Any, _Buffer]) -> None:
-        while buffers:
-            buffers.popitem()[1].free()
-
-
-def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return array.reshape(-1).view(np.uint8)
+    def _count_results(self, launch: Launch, address: int, room: int) -> int:
+        """Launches the kernel again and again, for as long as any of its threads pauses."""
+        sizes = {**launch.zeroed, "counters": COUNTERS.itemsize}
+        counters = self.put(**{name: np.zeros(size, np.uint8) for name, size in sizes.items()})
+        fields, pauses = {**launch.arguments, **counters, "results": address, "room": room}, 0
+        while True:
+            arguments = filled(launch.kernel.arguments, fields | {"resumes": pauses > 0})
+            self._context.launch(launch.kernel, launch.blocks, launch.threads, arguments)
+            launch.meanwhile()
+            self._context.wait()
+            (counts,) = self.get("counters", 1, COUNTERS)
+            if counts["pauses"] <= pauses:
+                return int(counts["results"])
+            pauses = int(counts["pauses"])
+            self._admit(launch.kernel)

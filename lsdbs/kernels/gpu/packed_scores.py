@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.kernels.gpu.card import Card, naming_failure
-from lsdbs.kernels.gpu.compiler import INTS
+from lsdbs.kernels.gpu.card import Card
+from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Launcher
+from lsdbs.kernels.gpu.plan import Work
+from lsdbs.kernels.gpu.variants import INTS
 from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
 from lsdbs.kernels.simd import Cpu
 
@@ -38,12 +40,12 @@ def packed_scores(
 
 def _scan(launcher: Launcher, stretch: range, stops: NDArray[np.int64]) -> NDArray[np.void]:
     """For each query, at least as far as its stop."""
-    floors, found = Floors.level(1, len(stops), stretch), [np.empty(0, CANDIDATE)]
+    floors, found = Floors.level(0, len(stops), stretch), [np.empty(0, CANDIDATE)]
     band_stops = np.zeros(launcher.layout.bands, np.int64)
     np.maximum.at(band_stops, launcher.layout.band_of, stops)
-    for subjects in launcher.by_segment(np.arange(stretch.start, stretch.stop)):
+    for subjects in launcher.by_segment(stretch):
         work = [
-            (np.array([band]), subjects[: band_stops[band] - subjects[0]])
+            Work(np.array([band]), subjects[: band_stops[band] - subjects[0]])
             for band in np.flatnonzero(band_stops > subjects[0])
         ]
         found.append(launcher.run(work, floors))

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.kernels.gpu.card import Card, naming_failure
-from lsdbs.kernels.gpu.compiler import INTS, Number
+from lsdbs.kernels.gpu.card import Card
+from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Candidates, Launcher
 from lsdbs.kernels.gpu.plan import Indices
+from lsdbs.kernels.gpu.variants import INTS, Number
 from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
 from lsdbs.kernels.simd import Cpu
 

@@ -1,55 +1,85 @@
-"""Cuts the work of one launch into streams for the warps and items for the blocks."""
+"""Cuts the work of one launch of the scan kernel into items for the blocks.
 
+An item's subjects are dealt to the warps in rounds. A database is sorted by length, so the
+subjects of a round end at about the same column.
+"""
+
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.layout import Layout
-from lsdbs.kernels.gpu.structs import ITEM, STREAM
+from lsdbs.kernels.gpu.structs import ITEM, LANES
 
 Indices = NDArray[np.int64]
-Work = Sequence[tuple[Indices, Indices]]  # some bands, and the subjects that each is to meet
+Subjects = range | Indices  # rising; a range costs the host next to nothing for each subject
+
+
+class Work(NamedTuple):
+    """Some bands, and the subjects that each of them is to meet."""
+
+    bands: Indices
+    subjects: Subjects
+
+
+def columns_of(subjects: Subjects, offsets: Indices) -> Indices:
+    """Returns each subject's length, with its END."""
+    if isinstance(subjects, range):
+        return np.diff(offsets[subjects.start : subjects.stop + 1])
+    return np.asarray(offsets[subjects + 1] - offsets[subjects])
 
 
 class Plan:
-    def __init__(self, layout: Layout, work: Work, offsets: Indices, warps: int, blocks: int):
-        self.subjects = np.concatenate([subjects for _, subjects in work])  # one for each entry
-        passes = np.diff(layout.first_passes)
-        ends = [np.cumsum(offsets[subjects + 1] - offsets[subjects]) for _, subjects in work]
-        steps = sum(passes[bands].sum() * e[-1] for (bands, _), e in zip(work, ends, strict=True))
-        length = steps // (warps * blocks * tuning.STREAMS_PER_WARP)
-        length = min(max(length, tuning.SHORTEST_STREAM), tuning.LONGEST_STREAM)
+    def __init__(
+        self,
+        layout: Layout,
+        work: Sequence[Work],
+        offsets: Indices,
+        origin: int,
+        blocks: int,
+        warps: int,
+    ) -> None:
+        """The card has so many blocks, of so many warps. It counts subjects from `origin`."""
+        passes, bands = np.diff(layout.first_passes), sum(len(each.bands) for each in work)
+        # Too few subjects for all warps are spread over all multiprocessors.
+        entries = sum(len(each.bands) * len(each.subjects) for each in work)
+        warps = min(math.ceil(entries / (blocks * layout.subjects_per_warp)), warps)
+        round_size = warps * layout.subjects_per_warp
+        least_items = math.ceil(tuning.ITEMS_PER_BLOCK * blocks / bands)
 
-        streams, items = [], []
-        first_entry = first_stream = 0
-        for (bands, subjects), column_ends in zip(work, ends, strict=True):
-            part = _streams(column_ends, length, warps)
-            part["first_entry"] += first_entry
-            grid = np.empty((len(bands), len(part)), ITEM)
-            grid["first_pass"] = layout.first_passes[bands, None]
-            grid["passes"] = passes[bands, None]
-            grid["first_stream"] = first_stream + warps * np.arange(len(part))
-            streams.append(part)
+        items, columns, lists = [], [], [np.empty(0, np.int64)]
+        listed = 0
+        for own_bands, subjects in work:
+            if is_listed := not isinstance(subjects, range):
+                first, listed = listed, listed + len(subjects)
+                lists.append(np.asarray(subjects) - origin)
+            else:
+                first = subjects[0] - origin
+            cuts, lengths = _cut(columns_of(subjects, offsets), round_size, least_items)
+            grid = np.empty((len(own_bands), len(lengths)), ITEM)
+            grid["first_pass"] = layout.first_passes[own_bands, None]
+            grid["passes"] = passes[own_bands, None]
+            grid["first"], grid["stop"] = first + cuts[:-1], first + cuts[1:]
+            grid["round_size"], grid["is_listed"] = round_size, is_listed
             items.append(grid.ravel())
-            first_entry, first_stream = first_entry + len(subjects), first_stream + part.size
-        self.streams, self.items = np.concatenate(streams), np.concatenate(items)
+            columns.append(np.tile(lengths, len(own_bands)))
 
-        columns = self.streams["columns"].astype(np.int64)[self.items["first_stream"] // warps]
-        self.edges_per_block = int((columns + 1).sum(1)[self.items["passes"] > 1].max(initial=0))
-        self.items = self.items[np.argsort(-self.items["passes"] * columns.max(1), kind="stable")]
+        self.list = np.concatenate(lists).astype(np.int32)
+        self.items, steps = np.concatenate(items), np.concatenate(columns) + LANES
+        has_edges = self.items["passes"] > 1
+        self.edges_per_warp = int((steps[has_edges] + LANES).max(initial=0))
+        self.items = self.items[np.argsort(-self.items["passes"] * steps, kind="stable")]
 
 
-def _streams(column_ends: Indices, length: int, warps: int) -> NDArray[np.void]:
-    """Streams of about `length` columns, in a row for each item. The last may be empty."""
-    starts = np.concatenate([[0], column_ends])
-    marks = np.arange(0, starts[-1], length)
-    cuts = np.unique([*np.searchsorted(starts, marks), len(column_ends)])
-    streams = np.zeros(-(-(len(cuts) - 1) // warps) * warps, STREAM)
-    streams["first_entry"][: len(cuts) - 1] = cuts[:-1]
-    streams["columns"][: len(cuts) - 1] = np.diff(starts[cuts])
-    rows = streams[np.argsort(-streams["columns"], kind="stable")].reshape(-1, warps)
-    edges = rows["columns"].astype(np.int64) + 1  # the kernel reads one ahead
-    rows["boundary"] = edges.cumsum(1) - edges
-    return rows
+def _cut(columns: Indices, round_size: int, least_items: int) -> tuple[Indices, Indices]:
+    """Returns the entries at which items start and end, and the most columns of a warp in each."""
+    rounds = np.maximum.reduceat(columns, np.arange(0, len(columns), round_size))
+    ends = np.concatenate([[0], np.cumsum(rounds)])
+    count = max(least_items, math.ceil(2 * ends[-1] / tuning.LONGEST_ITEM))
+    marks = ends[-1] * (1 - np.linspace(1, 0, min(count, 2 * len(rounds)) + 1) ** 2)
+    cuts = np.unique(np.searchsorted(ends, marks))
+    return np.minimum(cuts * round_size, len(columns)), np.diff(ends[cuts])

@@ -1,13 +1,16 @@
 """Aligns reads on a GPU. Pairs of about one size share a launch, and so their scratch's shape."""
 
-import numpy as np
+from typing import Any
 
-from lsdbs.errors import DeviceError
+import numpy as np
+from numpy.typing import NDArray
+
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.gpu.card import Card, naming_failure
-from lsdbs.kernels.gpu.compiler import read_kernel
-from lsdbs.kernels.gpu.sizes import by_size
-from lsdbs.kernels.gpu.structs import LANES, PAIR_THREADS, READ_LAUNCH, SWEEP_LINES, filled
+from lsdbs.kernels.gpu.card import Card, Launch
+from lsdbs.kernels.gpu.context import naming_failure
+from lsdbs.kernels.gpu.structs import LANES, PAIR_THREADS, READ_STRIP, SWEEP_LINES
+from lsdbs.kernels.gpu.teams import Teams, by_size, resident_threads
+from lsdbs.kernels.gpu.variants import ReadKernel
 from lsdbs.kernels.read_pairs import PAIR, TRACE, ReadProblem, Records, Shape, Traces
 
 
@@ -16,71 +19,55 @@ class GpuReadAligner:
         self._card, self._problem = card, problem
 
     def find(self, pairs: Records, bans: Records) -> None:
+        rows = self._problem.references.lengths(pairs["reference"])
         columns = self._problem.reads.lengths(pairs["read"])
         with naming_failure():
-            for chosen in by_size(np.ones_like(columns), columns):
+            for chosen in by_size(1 + (rows >= tuning.LEAST_WARP_ROWS), columns):
                 shape = Shape(int(columns[chosen].max()), 0, 0, SWEEP_LINES)
-                arguments = self._arguments(pairs[chosen], bans, shape)
-                self._launch(arguments, trace=False)
-                pairs[chosen] = self._card.get(arguments["pairs"], len(chosen), PAIR)
+                self._run(pairs[chosen], bans, self._teams(rows[chosen]), shape, traces=False)
+                pairs[chosen] = self._card.get("pairs", len(chosen), PAIR)
 
     def trace(self, pairs: Records, bans: Records) -> Traces:
         rows, columns = pairs["bottom"] - pairs["top"], pairs["right"] - pairs["left"]
         records, starts = np.empty(len(pairs), TRACE), np.empty(len(pairs), np.int64)
-        runs = [np.empty(0, np.uint32)]
+        card, runs = self._card, [np.empty(0, np.uint32)]
         with naming_failure():
             for chosen in by_size(rows, columns):
-                lanes = min(len(chosen) + LANES, tuning.LEAST_PAIR_LANES)  # in whole warps
-                room = self._card.scratch_bytes // 4 // lanes
-                shape = Shape.of_trace(int(rows[chosen].max()), int(columns[chosen].max()), room)
-                part = self._trace(pairs[chosen], bans, shape, len(chosen) * tuning.FIRST_RUNS)
-                records[chosen], starts[chosen] = part.records, part.starts + sum(map(len, runs))
-                runs.append(part.runs)
+                teams = self._teams(rows[chosen])
+                sides = int(rows[chosen].max()), int(columns[chosen].max())
+                shape = Shape.of_trace(*sides, teams.words_for_each(card))
+                part = self._run(pairs[chosen], bans, teams, shape, traces=True)
+                records[chosen] = card.get("hits", len(chosen), TRACE)
+                starts[chosen] = card.get("starts", len(chosen), np.int64) + sum(map(len, runs))
+                runs.append(part)
         return Traces(records, starts, np.concatenate(runs))
 
-    def _trace(self, pairs: Records, bans: Records, shape: Shape, room: int) -> Traces:
-        card, count = self._card, len(pairs)
-        arguments = self._arguments(pairs, bans, shape)
-        arguments |= {
-            "hits": card.reserve("hits", count * TRACE.itemsize),
-            "walked": card.reserve("found", arguments["threads"] * 4 * (2 * shape.width + 1)),
-            "runs": card.reserve("runs", 4 * room),
-            "starts": card.reserve("run starts", 8 * count),
-            "total": card.put("total", np.zeros(1, np.uint64)),
-            "room": room,
-        }
-        self._launch(arguments, trace=True)
-        if (total := int(card.get(arguments["total"], 1, "u8")[0])) > room:
-            return self._trace(pairs, bans, shape, total)
-        wanted = ("hits", count, TRACE), ("starts", count, "i8"), ("runs", total, "u4")
-        return Traces(*(card.get(arguments[name], size, kind) for name, size, kind in wanted))
+    def _teams(self, rows: NDArray[Any]) -> Teams:
+        are_few = len(rows) < tuning.LEAST_OCCUPANCY * resident_threads(self._card)
+        size = LANES if are_few and rows.min() >= tuning.LEAST_WARP_ROWS else 1
+        return Teams.for_pairs(self._card, len(rows), size)
 
-    def _arguments(self, pairs: Records, bans: Records, shape: Shape) -> dict[str, int]:
+    def _run(
+        self, pairs: Records, bans: Records, teams: Teams, shape: Shape, traces: bool
+    ) -> NDArray[np.uint32]:
+        """Returns the runs of the tracebacks, if any, and leaves all else on the card."""
         card, (scheme, reads, references) = self._card, self._problem
-        warps = card.scratch_bytes // (LANES * 4 * shape.words)
-        if not warps:
-            raise DeviceError("it has too little memory for reads this long")
-        most = card.blocks * tuning.PAIR_BLOCKS * PAIR_THREADS
-        threads = min(min(warps, -(-len(pairs) // LANES)) * LANES, most)
-        arrays = {
-            "scheme": scheme,
-            "reads": reads.codes,
-            "read_offsets": reads.offsets,
-            "references": references.codes,
-            "reference_offsets": references.offsets,
-            "pairs": pairs,
-            "bans": bans,
-        }
-        return {
-            **dict.fromkeys(READ_LAUNCH.names or (), 0),
-            **{name: card.put(name, array) for name, array in arrays.items()},
+        lines = shape.lines + (teams.size if teams.size > 1 else 0)  # with each member's bans
+        scratch_size, most_runs = lines * (shape.width + 1), traces * (2 * shape.width + 1)
+        teams = teams.fitted(card, team_bytes := 4 * (scratch_size + most_runs))
+        scratch = card.reserve("scratch", teams.number * team_bytes)
+        strip_cells = READ_STRIP * (shape.width + teams.size)
+        arguments = {
+            **teams.turn(card, tuning.READ_LAUNCH_CELLS // strip_cells),
+            **card.put(scheme=scheme, pairs=pairs, bans=bans),
+            **card.put(reads=reads.codes, read_offsets=reads.offsets),
+            **card.put(references=references.codes, reference_offsets=references.offsets),
             **shape._asdict(),
-            "scratch": card.reserve("scratch", threads * 4 * shape.words),
-            "count": len(pairs),
-            "threads": threads,
+            "scratch": scratch,
+            "scratch_size": scratch_size,
+            "walked": scratch + teams.number * 4 * scratch_size,
+            "hits": card.reserve("hits", len(pairs) * TRACE.itemsize),
+            "starts": card.reserve("starts", len(pairs) * 8),
         }
-
-    def _launch(self, arguments: dict[str, int], trace: bool) -> None:
-        blocks = -(-arguments["threads"] // PAIR_THREADS)
-        self._card.launch(read_kernel(trace), blocks, PAIR_THREADS, filled(READ_LAUNCH, arguments))
-        self._card.wait()
+        launch = Launch(ReadKernel(traces, teams.size), teams.blocks, PAIR_THREADS, arguments)
+        return card.run(launch, np.uint32, len(pairs) * most_runs)

@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.gpu.card import Card, naming_failure
-from lsdbs.kernels.gpu.compiler import INTS
+from lsdbs.kernels.gpu.card import Card
+from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Candidates, Launcher
-from lsdbs.kernels.gpu.plan import Indices, Work
+from lsdbs.kernels.gpu.plan import Subjects, Work, columns_of
+from lsdbs.kernels.gpu.variants import INTS
 from lsdbs.kernels.problem import CANDIDATE, SKIPPED, Floors, Problem
 
 
@@ -23,26 +24,28 @@ class GpuScanner:
 
     def scan(self, floors: Floors) -> Candidates:
         found = [np.empty(0, CANDIDATE)]
-        wanted = floors.first + np.flatnonzero(floors.classes != SKIPPED)
+        wanted: Subjects = range(floors.first, floors.first + len(floors.classes))
+        if floors.classes.max(initial=0) == SKIPPED:
+            wanted = floors.first + np.flatnonzero(floors.classes != SKIPPED)
         with naming_failure():
             for subjects in self._narrow.by_segment(wanted):
                 found += self._scan_segment(floors, subjects)
         return np.concatenate(found)
 
-    def _scan_segment(self, floors: Floors, subjects: Indices) -> list[Candidates]:
+    def _scan_segment(self, floors: Floors, subjects: Subjects) -> list[Candidates]:
         narrow = self._narrow
         sieved = (self._debts <= 0) & self._sieve
         sieved[narrow.layout.band_of[floors.scores.min(1) <= 1]] = False
-        exact: Work = [(np.flatnonzero(~sieved), subjects)] if not sieved.all() else []
+        exact = [Work(np.flatnonzero(~sieved), subjects)] if not sieved.all() else []
         residues = self._residues(subjects)
         self._debts[~sieved] -= tuning.RETRY_SHARE * residues
         if sieved.any():
-            work = [(np.flatnonzero(sieved), subjects)]
+            work = [Work(np.flatnonzero(sieved), subjects)]
             left = narrow.work_for(narrow.run(work, floors, tuning.SIEVE_WIDTH))
             self._debts[sieved] = 0
             for band, passed in left:
                 self._debts[band] = self._residues(passed) - (1 - tuning.SIEVE_COST) * residues
-            exact = [*exact, *left]
+            exact += left
 
         found = narrow.run(exact, floors)
         overflowed = found["score"] > narrow.limit
@@ -55,5 +58,8 @@ class GpuScanner:
     def _wide(self) -> Launcher:
         return Launcher(self._card, self._problem, INTS)
 
-    def _residues(self, subjects: Indices) -> int:
-        return int(self._problem.subjects.lengths(subjects).sum())
+    def _residues(self, subjects: Subjects) -> int:
+        offsets = self._problem.subjects.offsets
+        if isinstance(subjects, range):
+            return int(offsets[subjects.stop] - offsets[subjects.start])
+        return int(columns_of(subjects, offsets).sum())

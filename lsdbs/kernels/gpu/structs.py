@@ -4,81 +4,81 @@ from collections.abc import Mapping
 
 import numpy as np
 
-LANES = 32
-MOST_THREADS = 512
-CHUNK_ROWS = 4
-EDGE_BYTES = 8
-
-SEAT = np.dtype([("carried", "u4"), ("ends", "i4", 2), ("last_rows", "i4", 2)])
-STREAM = np.dtype([("boundary", "i8"), ("first_entry", "i4"), ("columns", "i4")])
-ITEM = np.dtype([("first_pass", "i4"), ("passes", "i4"), ("first_stream", "i4")])
-FOUND = np.dtype([("entry", "i4"), ("query", "i4"), ("score", "i4")])
-COUNTERS = np.dtype([("items", "u8"), ("found", "u8")])
-
-_POINTERS = (
-    *("codes", "starts", "classes", "floors", "profiles", "seats", "streams", "items"),
-    *("scratch", "counters", "found"),
-)
-LAUNCH = np.dtype(
-    [
-        *((name, "u8") for name in _POINTERS),
-        *((name, "i8") for name in ("edges_per_block", "room")),
-        *(
-            (name, "i4")
-            for name in ("item_count", "class_count", "gap_open", "gap_extend", "scale", "limit")
-        ),
-    ],
-    align=True,
-)
-
-PAIR_THREADS = 64  # of a block, in the kernels that give each thread a pair
-
-HMM_SHARED_BYTES = 4 * 28 * 28
-MOST_MATCHES = 32  # of a column
-MATCH_BYTES = 6
-
-_HMM_POINTERS = (
-    *("model", "codes", "offsets", "openness", "rows", "columns", "widths"),
-    *("scratch", "found", "matches", "starts", "counts", "total"),
-)
-HMM_LAUNCH = np.dtype(
-    [
-        *((name, "u8") for name in _HMM_POINTERS),
-        *((name, "i8") for name in ("pairs", "threads", "scratch_size", "found_size", "room")),
-        ("slab_columns", "i8"),
-    ]
-)
-
-SCHEME_BYTES = 2608
-SWEEP_LINES = 5
-
-_READ_POINTERS = (
-    *("scheme", "reads", "references", "read_offsets", "reference_offsets", "pairs", "bans"),
-    *("scratch", "hits", "walked", "runs", "starts", "total"),
-)
-READ_LAUNCH = np.dtype(
-    [
-        *((name, "u8") for name in _READ_POINTERS),
-        *((name, "i8") for name in ("count", "threads", "room")),
-        *((name, "i4") for name in ("width", "slab_rows", "radix", "lines")),
-    ]
-)
-
-SNP_THREADS = 128
-SNP_LAUNCH = np.dtype(
-    [
-        *((name, "u8") for name in ("planes", "totals", "places")),
-        *((name, "i4") for name in ("case_words", "words", "samples")),
-        *((name, "u8") for name in ("geometry", "list", "tiles", "tile_count", "least_distance")),
-        ("floor", "f8"),
-        *((name, "i4") for name in ("screens", "covariate_count")),
-        *((name, "u8") for name in ("covariates", "findings", "room", "tally")),
-        *((name, "i8") for name in ("snp_count", "blocks")),
-    ],
-    align=True,
-)
+Struct = np.dtype[np.void]
 
 
-def filled(struct: np.dtype[np.void], fields: Mapping[str, float]) -> np.void:
+def _struct(*groups: tuple[str, str]) -> Struct:
+    """Lays out fields as C++ does. A group is a type, and the names of the fields that have it."""
+    return np.dtype([(name, kind) for kind, names in groups for name in names.split()], align=True)
+
+
+def filled(struct: Struct, fields: Mapping[str, float]) -> np.void:
     record: np.void = np.array([tuple(fields[name] for name in struct.names or ())], struct)[0]
     return record
+
+
+LANES = 32
+_POINTER = "u8"
+
+# results.cuh
+COUNTERS = _struct(("u8", "results items pauses"))
+_RESULTS = (_POINTER, "counters results"), ("i8", "room")
+
+# scan.cu and scan_launch.cuh
+MOST_THREADS = 512
+CHUNK_WORDS = 4
+EDGE_BYTES = 8
+SEAT = _struct(("u4", "carried"), ("2i4", "ends last_rows"), ("i4", "slot delay"))
+ITEM = _struct(("i4", "first_pass passes first stop round_size is_listed"))
+SCAN_LAUNCH = _struct(
+    *_RESULTS,
+    (_POINTER, "codes starts classes list floors profiles seats items scratch"),
+    ("i8", "edges_per_warp first_subject"),
+    ("i4", "item_count class_count subjects_per_warp gap_open gap_extend scale limit"),
+)
+
+# pair_launch.cuh
+PAIR_THREADS = 64
+STATE_BYTES = 128
+_TURN = (_POINTER, "states"), ("i8", "pair_count teams"), ("i4", "allowance resumes")
+
+# posteriors.cu and pair_hmm.hpp
+HMM_SHARED_BYTES = 4 * 28 * 28
+HMM_STRIP = 2
+MOST_MATCHES = 32  # of a column
+MATCH = np.dtype(("u2", 3))
+HMM_LAUNCH = _struct(
+    *_RESULTS,
+    *_TURN,
+    (_POINTER, "model codes offsets openness rows columns widths scratch found starts counts"),
+    ("i8", "scratch_size found_size slab_columns"),
+)
+
+# read_pairs.cu and read_pairs.hpp
+SCHEME_BYTES = 2608
+SWEEP_LINES = 5
+READ_STRIP = 8
+READ_LAUNCH = _struct(
+    *_RESULTS,
+    *_TURN,
+    (_POINTER, "scheme reads references read_offsets reference_offsets pairs bans"),
+    (_POINTER, "scratch hits walked starts"),
+    ("i8", "scratch_size"),
+    ("i4", "width slab_rows radix lines"),
+)
+
+# snp_pairs.cu and snp_pairs.hpp
+SNP_THREADS = 128
+SNP_LAUNCH = _struct(
+    *_RESULTS,
+    (_POINTER, "planes totals places"),
+    ("i4", "case_words words samples"),
+    (_POINTER, "geometry list tiles"),
+    ("i8", "tile_count least_distance"),
+    ("f8", "floor"),
+    ("i4", "screens covariate_count"),
+    (_POINTER, "covariates findings"),
+    ("i8", "findings_room"),
+    (_POINTER, "tally"),
+    ("i8", "snp_count blocks parts"),
+)

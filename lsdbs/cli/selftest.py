@@ -1,0 +1,32 @@
+import click
+
+from lsdbs.cli.common import everywhere, tell
+from lsdbs.cli.tables import table_lines
+from lsdbs.commands.selftest import selftest
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import STANDARD
+from lsdbs.formats.outputs import write_text
+from lsdbs.formats.wording import counted, some
+from lsdbs.master.launch import is_leader
+
+
+@click.command("selftest")
+@everywhere
+def command(device: str, quiet: bool, **unused: object) -> None:
+    """Test every kernel on every device, and give its rate.
+
+    Run it after installing, under mpirun or srun to test each node. It exits with 1 if any result
+    is wrong.
+    """
+    rows = selftest(device=device)
+    if is_leader():
+        shown = [{k: v for k, v in row.items() if k != "fault"} for row in rows]
+        header, *lines = table_lines(shown, left=("host", "device", "kernel"))
+        with write_text(STANDARD) as out:
+            out.write(header + "\n")
+            for line, row in zip(lines, rows, strict=True):
+                out.write(f"{line}  {row['fault']}".rstrip() + "\n")
+    if failed := [row for row in rows if not row["passed"]]:
+        hosts = some(sorted({row["host"] for row in failed}))
+        raise LsdbsError(f"{len(failed)} of {counted(len(rows), 'test')} failed, on {hosts}")
+    tell(f"all {counted(len(rows), 'test')} passed", quiet)

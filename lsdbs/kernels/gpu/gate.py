@@ -1,0 +1,95 @@
+"""Keeps every kernel off a card until it has given the known answers there.
+
+Each variant is machine code of its own, so each is tried, just before its first launch.
+"""
+
+import time
+from collections.abc import Callable
+from threading import Event
+
+from lsdbs.errors import DeviceError
+from lsdbs.kernels import trials
+from lsdbs.kernels.devices import Gpu
+from lsdbs.kernels.gpu.card import Card, Limits
+from lsdbs.kernels.gpu.context import Context, naming_failure
+from lsdbs.kernels.gpu.variants import (
+    INTS,
+    Kernel,
+    PairHmmKernel,
+    ReadKernel,
+    ScanKernel,
+    describe,
+    every_kernel,
+)
+
+_UNLIMITED = Limits()
+_IN_SLABS_WITH_PAUSES = Limits(strips=4, words=2000)
+
+
+class Gate:
+    def __init__(
+        self, ordinal: int, sharers: int, halted: Event, as_device: Callable[[Card], Gpu]
+    ) -> None:
+        """Makes a context on a card whose free memory so many ranks share."""
+        began = time.perf_counter()
+        with naming_failure():
+            self._context = Context(ordinal)
+        self._room = self._context.free_bytes // sharers
+        self._halted, self._as_device = halted, as_device
+        self._admitted: set[Kernel] = set()  # with those on trial
+        self._launched: set[Kernel] = set()
+        self.seconds = time.perf_counter() - began  # spent on anything but the run's own work
+
+    def card(self, limits: Limits = _UNLIMITED) -> Card:
+        """Returns a card with buffers of its own, all of whose launches pass through here."""
+        return Card(self._context, self._room, self._before_launch, limits)
+
+    def admit_all(self, trial: str) -> None:
+        with naming_failure():
+            for kernel in every_kernel(self._context.architecture, self._context.shared_bytes):
+                if self._trial_of(kernel)[0].name == trial:
+                    self._admit(kernel)
+
+    def close(self) -> None:
+        self._context.close()
+
+    def _before_launch(self, kernel: Kernel) -> None:
+        if self._halted.is_set():
+            raise RuntimeError("halted")
+        self._admit(kernel)
+        self._launched.add(kernel)
+
+    def _admit(self, kernel: Kernel) -> None:
+        if kernel in self._admitted:
+            return
+        clock = time.perf_counter() - self.seconds  # one trial may set off another
+        self._context.load(kernel)
+        self._admitted.add(kernel)
+        try:
+            trial, copies, conditions = self._trial_of(kernel)
+            if not all(trial.passes(self._as_device(self.card(c)), copies) for c in conditions):
+                raise DeviceError(f"the kernel {describe(kernel)} gives wrong results")
+            assert kernel in self._launched, f"its trial does not launch {describe(kernel)}"
+        except BaseException:
+            self._admitted.remove(kernel)
+            raise
+        self.seconds = time.perf_counter() - clock
+
+    def _trial_of(self, kernel: Kernel) -> tuple[trials.Trial, int, list[Limits]]:
+        """Returns a trial, enough copies of it for every multiprocessor, and its conditions."""
+        copies = self._context.multiprocessors
+        match kernel:
+            case ScanKernel(number, tiling, width, is_global):
+                if is_global or width > 1:
+                    trial = trials.GLOBAL if is_global else trials.SIEVE
+                else:
+                    trial = trials.DISTANCES if number == INTS else trials.EXACT
+                copies = -(-copies * self._context.warps * tiling.subjects // trials.SUBJECTS)
+                return trial, copies, [Limits(number, tiling)]
+            case ReadKernel(team=team):
+                trial = trials.READS if team == 1 else trials.LONG_REFERENCES
+            case PairHmmKernel():
+                trial = trials.PAIR_HMM
+            case _:
+                return trials.SNP_PAIRS, copies, [_UNLIMITED]
+        return trial, copies, [_UNLIMITED, _IN_SLABS_WITH_PAUSES]

@@ -1,0 +1,204 @@
+"""A card that is wrong, or fails, never spoils a result."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import emulator
+import pytest
+from emulator import REAL_PYCUDA, read_log
+from sequences import problem_of, protein, reference_scores, scan
+from tools import (
+    FAMILY,
+    ISOTYPES,
+    PROTEINS,
+    QUERIES,
+    READS,
+    STUDY,
+    needs,
+    read_fasta,
+    refusal,
+    run,
+    thorough,
+    write_fasta,
+)
+
+import lsdbs
+from lsdbs.errors import DeviceError
+from lsdbs.kernels import trials
+from lsdbs.kernels.gpu import compiler
+from lsdbs.kernels.gpu.nvrtc import Compiled
+from lsdbs.kernels.gpu.variants import SnpKernel
+from lsdbs.kernels.simd import Cpu
+from lsdbs.scoring.scheme import load_scoring
+
+
+@pytest.fixture(params=["thin", pytest.param("real", marks=thorough)])
+def environment(request):
+    """Gives the variables for some cards. With the real PyCUDA, their blocks have the real size."""
+    if request.param == "thin":
+        return emulator.environment
+    needs(REAL_PYCUDA.exists(), "PyCUDA, which scripts/test builds")
+    return lambda *cards: emulator.environment(
+        *({"threads": 1024} | card for card in cards), real_pycuda=True
+    )
+
+
+@pytest.fixture
+def search():
+    proteins = dict(list(read_fasta(PROTEINS).items())[:100])
+    query = write_fasta("query.fa", [next(iter(proteins.values()))[:120]])
+    return "search", query, write_fasta("subjects.fa", proteins)
+
+
+@pytest.mark.parametrize("trial", trials.ALL, ids=lambda trial: trial.name)
+def test_a_sound_gpu_passes(gpu, trial):
+    assert trial.passes(gpu, 2)
+
+
+@pytest.mark.parametrize("trial", trials.ALL, ids=lambda trial: trial.name)
+def test_known_answers_are_not_trivial(trial):
+    assert all(len(set(answer.tobytes())) > 2 for answer in trial.solve(Cpu("plain"), 1))
+
+
+def test_known_scores_are_the_textbooks():
+    problem = trials._protein_problems()[1]
+    found = trials.EXACT.solve(Cpu("plain"), 1)[1]
+    assert found[found > 0].tolist() == reference_scores(problem).T[found > 0].tolist()
+    assert 0 < (found == 0).sum() < 4  # those whose floor is just above their score
+
+
+@pytest.mark.parametrize(
+    ("trial", "kernel", "copies"),
+    [
+        (trials.EXACT, "WIDTH=1", [2]),
+        (trials.GLOBAL, "GLOBAL=1", [2]),
+        (trials.DISTANCES, "Ints", [2]),
+        (trials.READS, "TRACE=0", [2]),
+        (trials.LONG_REFERENCES, "TRACE=1", [2, 3, 4]),
+        (trials.PAIR_HMM, "posteriors", [2, 3, 4]),
+        (trials.SNP_PAIRS, "snp_pairs", [2, 3]),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_one_wrong_bit_in_any_output_is_caught(emulated_gpu, trial, kernel, copies):
+    """The first copy from the card after a launch is its counters, and the later ones results."""
+    for copy in copies:
+        with pytest.raises(DeviceError, match=r"the kernel .* gives wrong results"):
+            trial.solve(emulated_gpu(wrong=kernel, wrong_copy=copy), 1)
+
+
+def test_a_sieve_whose_bounds_are_too_low_is_caught(emulated_gpu, monkeypatch, tmp_path):
+    """As from a bad compiler: this sieve charges twice as much for opening a gap."""
+    kernels, gpu = tmp_path / "kernels", emulated_gpu()
+    shutil.copytree(compiler._KERNELS, kernels)
+    source = (kernels / "recurrence.hpp").read_text()
+    (kernels / "recurrence.hpp").write_text(source.replace(": gap_open))", ": 2 * gap_open))"))
+    monkeypatch.setattr(compiler, "_KERNELS", kernels)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(DeviceError, match=r"width 4.* gives wrong results"):
+        trials.SIEVE.solve(gpu, 1)
+
+
+def test_a_kernel_that_is_first_needed_in_mid_run_is_tried_too(emulated_gpu, rng):
+    gpu = emulated_gpu(wrong="Ints")
+    assert scan(gpu, problem_of(load_scoring(), ["W" * 3000], [protein(rng, 9) + "W"])).all()
+    with pytest.raises(DeviceError, match="number Ints"):
+        scan(gpu, problem_of(load_scoring(), ["W" * 3000], ["W" * 3000]))
+
+
+def test_a_damaged_kernel_in_the_cache_is_compiled_again(monkeypatch, tmp_path):
+    compiled = []
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(
+        compiler, "compile_kernel", lambda *_: compiled.append(1) or Compiled(b"machine code", "")
+    )
+    assert {compiler.cached_cubin(SnpKernel(), 90) for _ in range(2)} == {b"machine code"}
+    (kept,) = Path("lsdbs").iterdir()
+    kept.write_bytes(kept.read_bytes()[1:])
+    assert compiler.cached_cubin(SnpKernel(), 90) == b"machine code" and len(compiled) == 2
+
+
+def test_a_wrong_card_is_dropped_with_a_warning(environment, search):
+    env = environment({"wrong": "WIDTH=1"}, {})
+    done = run(*search, "--device", "gpu", "-o", "hits.h5", env=env)
+    assert run("export", "hits.h5").stdout == run(*search).stdout != ""
+    assert done.stderr.count("has failed") == 1 and "gives wrong results" in done.stderr
+    assert [each["failed"] for each in lsdbs.info("hits.h5")["devices"]] == [True, False]
+    assert "wrong results" in refusal(
+        *search, "--device", "gpu", env=environment({"wrong": "scan"})
+    )
+
+
+@thorough
+def test_the_only_card_may_be_wrong_or_fail_at_any_call(environment, search):
+    script = Path(__file__).with_name("with_faulty_cards.py")
+    done = subprocess.run(
+        [sys.executable, script, *search[1:]],
+        env=os.environ | environment({}) | {"EMULATED_LOG": "log"},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert {
+        "cuDeviceGetName",
+        "cuCtxCreate_v2",
+        "cuMemGetInfo_v2",
+        "cuStreamCreate",
+        "cuMemAlloc_v2",
+        "cuModuleLoadDataEx",
+        "cuFuncSetAttribute",
+        "cuLaunchKernel",
+        "cuMemcpyDtoH_v2",
+    } <= set(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("search", QUERIES, FAMILY, "--composition", "--mode", "hybrid"),
+        ("distance", FAMILY),
+        ("msa", "few.fa"),
+        ("align", READS, ISOTYPES, "--hits", 2),
+        ("epistasis", STUDY, "--p-value", 0.1),
+    ],
+    ids=lambda words: words[0],
+)
+@thorough
+def test_the_real_pycuda_gives_the_cpus_bytes(words):
+    needs(REAL_PYCUDA.exists(), "PyCUDA, which scripts/test builds")
+    write_fasta("few.fa", list(read_fasta(FAMILY).values())[:8])
+    env = emulator.environment({"threads": 1024}, real_pycuda=True) | {"EMULATED_LOG": "log"}
+    done = run(*words, "--device", "gpu", env=env)
+    assert done.stdout == run(*words, "--device", "cpu").stdout != ""
+    assert "on emulated sm_90" in done.stderr and "warning" not in done.stderr.lower()
+    assert all(e.threads == 512 for e in read_log("log", "launch") if e.kernel.startswith("scan"))
+
+
+def test_selftest_gives_each_kernels_rate():
+    done = run("selftest", ranks=2)
+    header, *rows = (line.split() for line in done.stdout.splitlines())
+    assert header == ["rank", "host", "device", "kernel", "gcups", "passed"]
+    assert [row[0] for row in rows] == ["0"] * len(trials.ALL) + ["1"] * len(trials.ALL)
+    assert all(float(row[-2]) > 0 and row[-1] == "yes" for row in rows)
+
+
+def test_selftest_finds_a_wrong_cpu(monkeypatch):
+    packed_scores = Cpu.packed_scores
+    monkeypatch.setattr("lsdbs.kernels.selftest._LEAST_SECONDS", 0)
+    monkeypatch.setattr(
+        Cpu, "packed_scores", lambda cpu, *a: packed_scores(cpu, *a) + (cpu is not trials._PLAIN)
+    )
+    assert [row["kernel"] for row in lsdbs.selftest() if not row["passed"]] == ["distances"]
+
+
+@thorough
+def test_selftest_finds_a_rare_variant_that_is_wrong():
+    env = emulator.environment({"wrong": "Shorts,ROWS=28,SUBJECTS=1,WIDTH=1,GLOBAL=1"})
+    done = run("selftest", env=env, status=1)
+    (line,) = (line for line in done.stdout.splitlines() if " no " in line)
+    assert "emulated sm_90  global scores" in line and "rows 28" in line
+    assert "error: 1 of 16 tests failed" in done.stderr

@@ -1,0 +1,131 @@
+"""How a rank's CPU threads and its GPU work together."""
+
+import threading
+import time
+from pathlib import Path
+from queue import Queue
+
+import pytest
+from emulator import read_log
+from tools import FAMILY, QUERIES
+
+import lsdbs
+from lsdbs.kernels import trials
+from lsdbs.kernels.devices import Gpu
+from lsdbs.kernels.gpu import context
+from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.master.hardware import Allotment, Resources, open_devices
+from lsdbs.worker.items import ItemJob
+from lsdbs.worker.job import Span, Unfinished
+from lsdbs.worker.reports import Done, Started
+from lsdbs.worker.worker import Worker
+
+
+class Roll(ItemJob):
+    """Its results name the devices that have done the tasks. A GPU first has to do a trial."""
+
+    pace = 1000
+
+    def __init__(self, uses_gpu=True, task=lambda device: [device]):
+        self.uses_gpu, self._task = uses_gpu, task
+        super().__init__([1] * 10_000)
+
+    def runner(self, device):
+        if isinstance(device, Gpu):
+            trials.SNP_PAIRS.solve(device, 1)
+        return lambda span: self._task(device)
+
+    def footprint(self, span):
+        return 0
+
+
+@pytest.fixture
+def rank(emulated_gpu):
+    """Starts a worker with a GPU and three cores. Returns it, and what gives its next report."""
+    workers, reports = [], Queue()
+
+    def start(**options):
+        resources = Resources(**options)
+        devices = open_devices(resources, Allotment(3, {emulated_gpu().info: 1}, 1 << 30))
+        workers.append(Worker(devices, resources.cpu_policy, reports.put))
+        return workers[0], lambda: reports.get(timeout=60)
+
+    yield start
+    Path("ready").touch()
+    workers[0].close()
+
+
+def run_job(worker, report, job):
+    worker.start(job, compared=False)
+    started = report()
+    worker.add(Span(0, job.size))
+    done = report()
+    assert isinstance(started, Started) and isinstance(done, Done)
+    return started, done
+
+
+def test_cpus_start_without_the_gpu_which_joins_them_later(rank, monkeypatch):
+    monkeypatch.setenv("EMULATED_CONTEXT_AFTER", str(Path("ready").absolute()))
+    worker, report = rank()
+    started, done = run_job(worker, report, job := Roll())
+    assert started.capacity == (2 * job.pace, 0)  # the third core feeds the GPU
+    assert all(isinstance(device, Cpu) for device in done.result) and not read_log("log", "context")
+
+    Path("ready").touch()
+    deadline = time.monotonic() + 60
+    while not done.capacity.gpu_threads:
+        assert time.monotonic() < deadline
+        worker.add(Span(0, job.size))
+        done = report()
+
+
+def test_every_core_takes_the_jobs_that_no_gpu_can_do(rank):
+    started, _ = run_job(*rank(device="gpu"), job := Roll(uses_gpu=False))
+    assert started.capacity == (3 * job.pace, 0)
+
+
+def test_a_gpu_goes_on_while_cpus_do_its_chores(rank):
+    """No chore ends until the GPU has done all of its tasks."""
+    worker, report = rank(device="gpu")
+    job = Roll(task=lambda device: Unfinished([chore, chore]))
+
+    def chore(cpu):
+        deadline = time.monotonic() + 60
+        while worker.usage()[0].work < job.size:
+            assert time.monotonic() < deadline
+            time.sleep(0.001)
+        return [cpu]
+
+    worker.start(job, compared=False)
+    report()
+    for start in range(0, job.size, 1000):
+        worker.add(Span(start, start + 1000))
+    helpers = [device for _ in range(10) for device in report().result]
+    assert len(helpers) >= 20 and all(isinstance(device, Cpu) for device in helpers)
+
+
+def test_composition_is_corrected_on_other_threads_than_the_gpus(emulated_gpu, monkeypatch):
+    feeders, tracers, lambdas, launch = set(), set(), Tracer.lambdas, context.Context.launch
+
+    def noting(threads, method):
+        return lambda *words: threads.add(threading.current_thread()) or method(*words)
+
+    wanted = lsdbs.search(QUERIES, FAMILY, composition=True)["evalue"]
+    emulated_gpu()
+    monkeypatch.setattr(Tracer, "lambdas", noting(tracers, lambdas))
+    monkeypatch.setattr(context.Context, "launch", noting(feeders, launch))
+    found = lsdbs.search(QUERIES, FAMILY, composition=True, device="gpu")["evalue"]
+    assert found.tolist() == wanted.tolist() and feeders and tracers and not feeders & tracers
+
+
+def test_compiling_and_trials_do_not_count_in_a_gpus_rate(emulated_gpu, monkeypatch):
+    gpu, now, cached_cubin = emulated_gpu(), [0.0], context.cached_cubin
+
+    def slowly(*words):
+        now[0] += 100
+        return cached_cubin(*words)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(context, "cached_cubin", slowly)
+    trials.SIEVE.solve(gpu, 1)  # whose trials set off those of the exact kernels
+    assert now[0] >= 200 and gpu.clock() == 0
