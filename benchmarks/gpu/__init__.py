@@ -1,0 +1,1 @@
+"""All that is to be checked and measured on a GPU. scripts/check-gpu runs it."""

@@ -1,0 +1,91 @@
+"""Times the scan alone, with the database on the card and the kernels loaded, as in a service.
+
+Its arguments are a device, a database and files of queries. It prints a Timing for each, as JSON.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from statistics import median
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+from lsdbs.database.build import open_database
+from lsdbs.database.selection import Selection
+from lsdbs.formats.fasta import read_fasta
+from lsdbs.master.cluster import run_on_cluster
+from lsdbs.master.hardware import Resources
+from lsdbs.master.master import Master
+from lsdbs.master.progress import unwatched
+from lsdbs.scoring.scheme import load_scoring
+from lsdbs.search.engine import Engine
+from lsdbs.search.options import Options
+from lsdbs.search.queries import Query
+
+TOP = 10
+_SCORING = load_scoring("BLOSUM62", 10, 1)  # the only one that CUDASW++4 has
+_LEAST_SECONDS, _LEAST_REPEATS, _MOST_REPEATS = 1.0, 2, 50
+
+
+class Timing(NamedTuple):
+    cells: int
+    seconds: float  # the median
+    host_seconds: float  # of those, in which the host was not waiting for a kernel
+    scores: list[list[int]]  # each query's best
+
+
+def engine_for(master: Master, path: str) -> Engine:
+    database = master.load(partial(open_database, path), path)
+    return Engine(master, database, Selection(), _SCORING, sieve=True)
+
+
+def time_scan(engine: Engine, path: str, repeats: int = _MOST_REPEATS) -> Timing:
+    """The first scan, which warms the card up, does not count unless it is the only one."""
+    queries, residues = (
+        [Query(*r) for r in read_fasta(path, 10**9)],
+        engine.database.subjects.residues,
+    )
+    options, runs = (
+        Options(_SCORING, TOP, 10, residues, "score", False),
+        list[tuple[float, float]](),
+    )
+    while len(runs) < repeats and (
+        len(runs) <= _LEAST_REPEATS or sum(seconds for seconds, _ in runs[1:]) < _LEAST_SECONDS
+    ):
+        with _timing_waits() as waits:
+            start = time.perf_counter()
+            lists = engine.scan(queries, options, unwatched)
+            runs.append((seconds := time.perf_counter() - start, seconds - sum(waits)))
+    best = (lists.read(k, range(lists.reported(k, None)[0])) for k in range(len(queries)))
+    seconds, host_seconds = map(median, zip(*runs[1:] or runs, strict=True))
+    cells = residues * sum(len(query.codes) for query in queries)
+    return Timing(cells, seconds, host_seconds, [hits["score"].tolist() for hits in best])
+
+
+@contextmanager
+def _timing_waits() -> Iterator[list[float]]:
+    from lsdbs.kernels.gpu.context import Context  # this needs PyCUDA
+
+    waits, wait = [], Context.wait
+
+    def timed(context: Any) -> None:
+        start = time.perf_counter()
+        wait(context)
+        waits.append(time.perf_counter() - start)
+
+    with patch.object(Context, "wait", timed):
+        yield waits
+
+
+def _lead(master: Master) -> None:
+    engine = engine_for(master, sys.argv[2])
+    print(json.dumps([time_scan(engine, path) for path in sys.argv[3:]]))
+    if any(usage.failed for rank in master.report().ranks for usage in rank.usage):
+        raise SystemExit("the GPU has failed")
+
+
+if __name__ == "__main__":
+    run_on_cluster(_lead, Resources(device=sys.argv[1]))
