@@ -12,6 +12,7 @@ from benchmarks import (
     peers,
     projection,
     reads,
+    release,
     scaling,
     service,
     sieve,
@@ -38,7 +39,7 @@ SUITES = {
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
 SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery, "epistasis": snps.compare}
-NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes"]
+NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release"]
 
 
 @click.command(epilog=f"Suites: {' '.join(NAMES)}")
@@ -63,6 +64,11 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes"]
     metavar="READS REFERENCES",
     help="The second case of PaSWAS, for the suite isotypes.",
 )
+@click.option(
+    "--released",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="The program lsdbs of an earlier version, for the suite release.",
+)
 def main(
     folder: Path,
     suites: tuple[str, ...],
@@ -70,14 +76,16 @@ def main(
     families: tuple[Path, ...],
     scop: Path | None,
     isotypes: tuple[Path, Path] | None,
+    released: Path | None,
 ) -> None:
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
     given = dict.fromkeys(FAMILY_SUITES, bool(families))
-    given |= {"homology": bool(scop), "isotypes": bool(isotypes)}
+    given |= {"homology": bool(scop), "isotypes": bool(isotypes), "release": bool(released)}
     possible = [name for name in NAMES if given.get(name, True)]
     if not set(suites) <= set(possible):
         raise click.UsageError(
-            "distances and accuracy need --families, homology --scop, and isotypes --isotypes"
+            "distances and accuracy need --families, homology --scop, isotypes --isotypes,"
+            " and release --released"
         )
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
@@ -93,6 +101,9 @@ def main(
         elif scop and name == "homology":
             data.prepare()
             homology.sensitivity(scop)
+        elif released and name == "release":
+            data.prepare()
+            release.compare(stopwatch, released)
         else:
             data.prepare()
             SUITES[name](stopwatch)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.database.sequences import Sequences
+from lsdbs.kernels import _native
 from lsdbs.scoring.scheme import Scoring
 
 CANDIDATE = np.dtype([("subject", "<i8"), ("query", "<i4"), ("score", "<i4")])
@@ -52,6 +53,11 @@ class Floors:
     def level(cls, score: int, queries: int, subjects: range) -> Self:
         classes = np.zeros(len(subjects), np.uint8)
         return cls(subjects.start, classes, np.full((queries, 1), score, np.int32))
+
+
+def length_changes(sequences: Sequences) -> NDArray[np.int64]:
+    """Returns the first of each run of sequences that have one length. A database has few."""
+    return _native.length_changes(sequences.offsets)
 
 
 class Scanner(Protocol):

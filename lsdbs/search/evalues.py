@@ -24,7 +24,7 @@ class Evalues:
         self._options, self._query_lengths = options, query_lengths
         statistics = options.scoring.statistics
         assert options.db_size
-        self.significance = statistics and Significance(statistics, options.db_size)
+        self.significance = Significance(statistics, options.db_size) if statistics else None
 
     def assign(self, hits: Hits) -> None:
         hits["evalue"] = (

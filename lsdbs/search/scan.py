@@ -14,7 +14,7 @@ from lsdbs.database.selection import Selection
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.problem import SKIPPED, Floors
+from lsdbs.kernels.problem import SKIPPED, Floors, length_changes
 from lsdbs.kernels.simd import Cpu, Tracer
 from lsdbs.search.evalues import Evalues
 from lsdbs.search.grid import Grid
@@ -158,7 +158,7 @@ class LocalScan(ScanJob):
         evalues = Evalues(options, query_lengths)
 
         def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
-            present, classes = _classify(self._database.subjects, subjects)
+            present, classes = _classify(problem.subjects.part(subjects.start, subjects.stop))
             if not admitted.all():
                 classes[~admitted] = SKIPPED
             scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
@@ -193,17 +193,13 @@ class LocalScan(ScanJob):
         return self.merge([hits])
 
 
-def _classify(sequences: Sequences, subjects: range) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
-    """Returns the classes that occur, and for each subject its class's place among those.
-
-    Neighbours mostly have the same length, so only the first of each run is looked up.
-    """
-    sizes = np.diff(sequences.offsets[subjects.start : subjects.stop + 1])
-    firsts = np.append(0, np.flatnonzero(sizes[1:] != sizes[:-1]) + 1)
-    classes = np.searchsorted(_CLASSES, sizes[firsts] - 1, side="right") - 1
+def _classify(subjects: Sequences) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """Returns the classes that occur, and for each subject its class's place among those."""
+    firsts = length_changes(subjects)
+    classes = np.searchsorted(_CLASSES, subjects.lengths(firsts), side="right") - 1
     present = np.flatnonzero(counts := np.bincount(classes))
     places = (np.cumsum(counts > 0) - 1).astype(np.uint8)
-    return present, places[classes].repeat(np.diff(firsts, append=len(sizes)))
+    return present, places[classes].repeat(np.diff(firsts, append=len(subjects)))
 
 
 class GlobalScan(ScanJob):

@@ -18,7 +18,13 @@ import lsdbs
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 EXAMPLE = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-ELSEWHERE = ("pip ", "wget ", "ssh ", "scripts/")  # these need a network, or are this very run
+ELSEWHERE = (
+    "pip ",
+    "wget ",
+    "ssh ",
+    "scripts/",
+    "PYTHON=",
+)  # these need a network, or are this very run
 
 
 @pytest.fixture

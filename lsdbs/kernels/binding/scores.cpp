@@ -143,6 +143,15 @@ double lambda_of(Positions rows, Array<const double> letters) {
   return scores.lambda();
 }
 
+auto length_changes(Integers offsets) {
+  const int64_t* const at = offsets.data();
+  std::vector<int64_t> firsts;
+  for (int64_t k = 0, count = int64_t(offsets.size()) - 1, length = -1; k < count; ++k) {
+    if (at[k + 1] - at[k] != length) firsts.push_back(k), length = at[k + 1] - at[k];
+  }
+  return as_array(std::move(firsts));
+}
+
 void take_logarithms(Array<double> numbers) {
   std::transform(numbers.data(), numbers.data() + numbers.size(), numbers.data(),
                  [](double x) { return logarithm(x); });
@@ -195,6 +204,7 @@ void bind_scores(nb::module_& module) {
       .def("lambdas", lambdas, WithoutGil());
 
   module.def("lambda_of", lambda_of, WithoutGil());
+  module.def("length_changes", length_changes);
   module.def("take_logarithms", take_logarithms, WithoutGil());
 
   nb::class_<Significance>(module, "Significance")

@@ -44,8 +44,7 @@ class Launcher:
             return np.empty(0, CANDIDATE)
         card, problem, layout, number = self._card, self._problem, self.layout, self._number
         segment = self._segment_of(work[0].subjects[0])
-        offsets = problem.subjects.offsets
-        plan = Plan(layout, work, offsets, segment.start, card.multiprocessors, card.warps)
+        plan = Plan(layout, work, problem.subjects, segment.start, card.multiprocessors, card.warps)
         block_bytes = card.warps * plan.edges_per_warp * EDGE_BYTES
         blocks = min(card.multiprocessors, len(plan.items), card.scratch_bytes // (block_bytes + 1))
         blocks = max(blocks, 1)

@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.layout import Layout
 from lsdbs.kernels.gpu.structs import ITEM, LANES
+from lsdbs.kernels.problem import length_changes
 
 Indices = NDArray[np.int64]
 Subjects = range | Indices  # rising; a range costs the host next to nothing for each subject
@@ -26,19 +28,12 @@ class Work(NamedTuple):
     subjects: Subjects
 
 
-def columns_of(subjects: Subjects, offsets: Indices) -> Indices:
-    """Returns each subject's length, with its END."""
-    if isinstance(subjects, range):
-        return np.diff(offsets[subjects.start : subjects.stop + 1])
-    return np.asarray(offsets[subjects + 1] - offsets[subjects])
-
-
 class Plan:
     def __init__(
         self,
         layout: Layout,
         work: Sequence[Work],
-        offsets: Indices,
+        database: Sequences,
         origin: int,
         blocks: int,
         warps: int,
@@ -59,7 +54,8 @@ class Plan:
                 lists.append(np.asarray(subjects) - origin)
             else:
                 first = subjects[0] - origin
-            cuts, lengths = _cut(columns_of(subjects, offsets), round_size, least_items)
+            cuts, lengths = _cut(_round_columns(database, subjects, round_size), least_items)
+            cuts = np.minimum(cuts * round_size, len(subjects))
             grid = np.empty((len(own_bands), len(lengths)), ITEM)
             grid["first_pass"] = layout.first_passes[own_bands, None]
             grid["passes"] = passes[own_bands, None]
@@ -75,11 +71,21 @@ class Plan:
         self.items = self.items[np.argsort(-self.items["passes"] * steps, kind="stable")]
 
 
-def _cut(columns: Indices, round_size: int, least_items: int) -> tuple[Indices, Indices]:
-    """Returns the entries at which items start and end, and the most columns of a warp in each."""
-    rounds = np.maximum.reduceat(columns, np.arange(0, len(columns), round_size))
+def _round_columns(database: Sequences, subjects: Subjects, round_size: int) -> Indices:
+    """Returns the length of each round's longest subject, with its END."""
+    firsts = np.arange(0, len(subjects), round_size)
+    if not isinstance(subjects, range):
+        return np.maximum.reduceat(database.lengths(subjects), firsts) + 1
+    stretch = database.part(subjects.start, subjects.stop)
+    longest, changes = stretch.lengths(firsts), length_changes(stretch)
+    np.maximum.at(longest, changes // round_size, stretch.lengths(changes))
+    return longest + 1
+
+
+def _cut(rounds: Indices, least_items: int) -> tuple[Indices, Indices]:
+    """Returns the rounds at which items start and end, and the most columns of a warp in each."""
     ends = np.concatenate([[0], np.cumsum(rounds)])
     count = max(least_items, math.ceil(2 * ends[-1] / tuning.LONGEST_ITEM))
     marks = ends[-1] * (1 - np.linspace(1, 0, min(count, 2 * len(rounds)) + 1) ** 2)
     cuts = np.unique(np.searchsorted(ends, marks))
-    return np.minimum(cuts * round_size, len(columns)), np.diff(ends[cuts])
+    return cuts, np.diff(ends[cuts])

@@ -8,7 +8,7 @@ from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.card import Card
 from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Candidates, Launcher
-from lsdbs.kernels.gpu.plan import Subjects, Work, columns_of
+from lsdbs.kernels.gpu.plan import Subjects, Work
 from lsdbs.kernels.gpu.variants import INTS
 from lsdbs.kernels.problem import CANDIDATE, SKIPPED, Floors, Problem
 
@@ -59,7 +59,6 @@ class GpuScanner:
         return Launcher(self._card, self._problem, INTS)
 
     def _residues(self, subjects: Subjects) -> int:
-        offsets = self._problem.subjects.offsets
         if isinstance(subjects, range):
-            return int(offsets[subjects.stop] - offsets[subjects.start])
-        return int(columns_of(subjects, offsets).sum())
+            return self._problem.subjects.part(subjects.start, subjects.stop).residues
+        return int(self._problem.subjects.lengths(subjects).sum())
