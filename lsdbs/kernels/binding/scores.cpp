@@ -144,10 +144,11 @@ double lambda_of(Positions rows, Array<const double> letters) {
 }
 
 auto length_changes(Integers offsets) {
-  const int64_t* const at = offsets.data();
   std::vector<int64_t> firsts;
-  for (int64_t k = 0, count = int64_t(offsets.size()) - 1, length = -1; k < count; ++k) {
-    if (at[k + 1] - at[k] != length) firsts.push_back(k), length = at[k + 1] - at[k];
+  const int64_t *const start = offsets.data(), *const last = start + offsets.size() - 1;
+  for (const int64_t* at = start; at < last;) {
+    firsts.push_back(at - start);
+    for (const int64_t length = at[1] - at[0]; at < last && at[1] - at[0] == length;) ++at;
   }
   return as_array(std::move(firsts));
 }
