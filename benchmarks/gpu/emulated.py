@@ -38,7 +38,8 @@ def _measure(master: Master) -> None:
 
 def _count_slots(device: Device, engine: Engine, query: str) -> None:
     """Sieves the whole database as one task, which takes the emulator minutes."""
-    assert isinstance(device, Gpu)
+    if not isinstance(device, Gpu):
+        return
     probes = Probes.of([Query(*record) for record in read_fasta(query, 10**9)], engine.scoring)
     problem = probes.problem(engine.scoring, subjects := engine.database.subjects)
     device.scanner(problem, True).scan(Floors.level(10**6, 1, range(len(subjects))))
@@ -47,7 +48,9 @@ def _count_slots(device: Device, engine: Engine, query: str) -> None:
     rows, steps, time = max((tuple(map(int, each)) for each in launches), key=lambda each: each[1])
     filled = problem.queries.residues * subjects.residues / (2 * LANES * rows)
     print(f"it fills {filled / steps:.1%} of the slots in the steps that warps take")
-    print(f"and {filled / (time * device.info.threads / LANES):.1%} if waiting warps count too")
+    print(
+        f"and {filled / (time * device.info.size.threads / LANES):.1%} if waiting warps count too"
+    )
 
 
 run_on_cluster(_measure, Resources(device="gpu"))

@@ -29,4 +29,5 @@ def command(device: str, quiet: bool, **unused: object) -> None:
     if failed := [row for row in rows if not row["passed"]]:
         hosts = some(sorted({row["host"] for row in failed}))
         raise LsdbsError(f"{len(failed)} of {counted(len(rows), 'test')} failed, on {hosts}")
-    tell(f"all {counted(len(rows), 'test')} passed", quiet)
+    devices = ", ".join(dict.fromkeys(row["device"] for row in rows))
+    tell(f"all {counted(len(rows), 'test')} passed, on {devices}", quiet)

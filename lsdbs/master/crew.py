@@ -5,14 +5,14 @@ import math
 from collections.abc import Collection
 from typing import TypeVar
 
-from lsdbs.errors import LsdbsError, Stopped
+from lsdbs.errors import DeviceError, LsdbsError, Stopped
 from lsdbs.master.hardware import allot, binding_complaint, gpu_complaints
 from lsdbs.master.link import Link
 from lsdbs.master.messages import Equip, Equipped, Hello, Lost
 from lsdbs.master.rank import Rank
 from lsdbs.master.records import RankRecord
 from lsdbs.version import VERSION
-from lsdbs.worker.reports import DeviceLost, Failed
+from lsdbs.worker.reports import DeviceLost, Done, Failed
 
 log = logging.getLogger("lsdbs")
 
@@ -34,6 +34,7 @@ class Crew:
         hardware = [hello.hardware for hello in hellos.values()]
         for complaint in filter(None, [binding_complaint(hardware), *gpu_complaints(hardware)]):
             log.warning("%s", complaint)
+        self._insists_on_gpu = hardware[0].resources.device == "gpu"
         self.allotments = dict(zip(hellos, allot(hardware), strict=True))
         for rank, allotment in self.allotments.items():
             self.order(rank, Equip(allotment))
@@ -99,10 +100,19 @@ class Crew:
             case Lost():
                 self.records[rank].lost = True
                 log.warning("%s is lost; its work goes to the others", self.name(rank))
+            case Done():
+                self._insists_on_gpu = False
             case DeviceLost(index, why):
-                usage = self.records[rank].usage[index]
-                usage.failed = True
-                where = f"{self.name(rank)}: {usage.device}"
-                log.warning("%s has failed, and its work goes to other devices: %s", where, why)
+                self._lose_gpu(rank, index, why)
                 return rank, None
         return rank, message
+
+    def _lose_gpu(self, rank: int, index: int, why: str) -> None:
+        """Warns, unless --device gpu has lost every GPU of every rank before any work is done."""
+        usage = self.records[rank].usage[index]
+        usage.failed, where = True, f"{self.name(rank)}: {usage.device}"
+        failed = sum(each.failed for record in self.records for each in record.usage)
+        if self._insists_on_gpu and failed == sum(len(a.gpus) for a in self.allotments.values()):
+            self.link.signals.muted = True
+            raise DeviceError(f"{where} has failed, and --device gpu has no other: {why}")
+        log.warning("%s has failed, and its work goes to other devices: %s", where, why)

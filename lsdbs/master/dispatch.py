@@ -34,7 +34,7 @@ class Dispatch:
         ]
         self._shares = Shares(job, spans, powers, longest_lease)
         for rank, answer in started.items():
-            self._shares.gpu_threads[rank] = answer.capacity.gpu_threads
+            self._shares.gpus[rank] = answer.capacity.gpus
         self._held: dict[int, list[Span]] = {rank: [] for rank in started}
         self.paused = False  # then no more is leased
         self._advised: dict[int, object] = {}
@@ -67,7 +67,7 @@ class Dispatch:
 
     def settle(self, rank: int, report: Done) -> None:
         self._held[rank].remove(report.span)
-        self._shares.powers[rank], self._shares.gpu_threads[rank] = report.capacity
+        self._shares.powers[rank], self._shares.gpus[rank] = report.capacity
         if self._job.reported:
             record, now = self._crew.records[rank], time.monotonic()
             record.usage = report.usage

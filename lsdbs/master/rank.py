@@ -44,7 +44,7 @@ class Rank:
                 self.inputs = pickle.loads(inputs)
             case Start(make_job), Worker() as worker:
                 self._job = pickle.loads(make_job)(self.inputs)
-                worker.start(self._job, compared=self._job.partitioned and self._link.size > 1)
+                worker.start(self._job, self._link.size)
             case Work(span, advice), Worker() as worker:
                 if advice is not None:
                     self._job.heed(advice)

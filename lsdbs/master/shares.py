@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Span
 
@@ -40,7 +41,7 @@ class Shares:
         """A rank whose power is 0 takes no part."""
         self._job = job
         self.powers = np.array(powers, float)  # units a second, as last reported
-        self.gpu_threads = np.zeros(len(powers), np.int64)
+        self.gpus = np.zeros((len(powers), len(GpuSize())), np.int64)  # a GpuSize for each rank
         limits = pacing.lease_limits(int(np.count_nonzero(powers)))
         self._shortest, self._longest = (min(limit, longest_lease) for limit in limits)
         self._left = partition(job, spans, powers) if job.partitioned else [deque(spans)]
@@ -68,7 +69,7 @@ class Shares:
         return span
 
     def lose(self, rank: int, leases: Iterable[Span]) -> None:
-        self.powers[rank] = self.gpu_threads[rank] = 0
+        self.powers[rank] = self.gpus[rank] = 0
         for span in leases:
             self._left[self._owner(rank)].appendleft(span)
             self._count(self._owner(rank), span.size)
@@ -80,9 +81,9 @@ class Shares:
         self, cut: Cut, whole: Span, rank: int, size: float, room: int
     ) -> tuple[Span, Span]:
         """Cuts off about `size` units: more to fill the rank's GPUs, and fewer to fit `room`."""
-        if threads := int(self.gpu_threads[rank]):
-            fair = self._job.size * threads / int(self.gpu_threads.sum())
-            size = max(size, min(threads * self._job.thread_work(cut(whole, size)[0]), fair))
+        if (gpus := GpuSize(*self.gpus[rank].tolist())).threads:
+            fair = self._job.size * gpus.threads / int(self.gpus[:, 0].sum())
+            size = max(size, min(self._job.gpu_fill(cut(whole, size)[0], gpus), fair))
         span, rest = cut(whole, size := min(size, self._job.largest_piece))
         while size >= 1 and (needed := self._job.footprint(span)) > room:
             size = min(size, span.size) * min(room / needed, 0.7)

@@ -12,8 +12,7 @@ from lsdbs.kernels.simd import Cpu
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.msa.layout import Indices, Layout, offsets
-from lsdbs.msa.posteriors import HMM_PACE
-from lsdbs.worker.items import ItemJob
+from lsdbs.msa.posteriors import PairHmmJob
 from lsdbs.worker.job import Runner, Span, Unfinished
 
 _CHORE_NEWCOMERS = 256
@@ -30,12 +29,10 @@ class Placed(NamedTuple):
     columns: Places  # for their residues, end to end, or -1
 
 
-class PlaceJob(ItemJob[Placed]):
-    """Each newcomer goes where its posteriors with its guides sum highest. A unit is a cell."""
+class PlaceJob(PairHmmJob[Placed]):
+    """Each newcomer goes where its posteriors with its guides sum highest."""
 
     piece = Placed
-    pace = HMM_PACE
-    uses_gpu = True
 
     def __init__(self, sequences: Capped, request: Request) -> None:
         self._sequences, self._request = sequences, request

@@ -1,13 +1,16 @@
 """The job that runs the pair HMM on all pairs."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from lsdbs.kernels.devices import Device
-from lsdbs.kernels.pair_hmm import Capped, Posteriors
+from lsdbs.kernels.gpu.discovery import GpuSize
+from lsdbs.kernels.gpu.tuning import SCRATCH_SHARE
+from lsdbs.kernels.pair_hmm import Capped, Posteriors, scratch_shape
 from lsdbs.msa.layout import Indices, counting, offsets
-from lsdbs.worker.items import ItemJob
+from lsdbs.worker.items import ItemJob, Piece
 from lsdbs.worker.job import Span
 
 HMM_PACE = 8e8  # cells a second
@@ -23,12 +26,23 @@ def posterior_bytes(lengths: Indices) -> int:
     return int(pairs @ (_RESIDUE_BYTES * np.sort(lengths)[::-1] + _PAIR_BYTES))
 
 
-class PosteriorJob(ItemJob[Posteriors]):
-    """The sequences are longest first, and each meets those after it. A unit is a cell."""
+class PairHmmJob(ItemJob[Piece]):
+    """A job whose work is the pair HMM. A unit is a cell."""
 
-    piece = Posteriors
     pace = HMM_PACE
     uses_gpu = True
+
+    def gpu_fill(self, span: Span, gpus: GpuSize) -> float:
+        """Of long pairs, fewer fit in a card's memory than it has threads."""
+        length = math.isqrt(int(cells := self.thread_work(span))) + 2
+        pairs = SCRATCH_SHARE * gpus.memory / (4 * scratch_shape(length, length, 0).floats)
+        return min(gpus.threads, pairs) * cells
+
+
+class PosteriorJob(PairHmmJob[Posteriors]):
+    """The sequences are longest first, and each meets those after it."""
+
+    piece = Posteriors
     kept = True
 
     def __init__(self, sequences: Capped) -> None:

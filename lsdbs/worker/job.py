@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from numpy.typing import NDArray
 
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.kernels.simd import Cpu
 from lsdbs.worker.pacing import GPU_THREADS_PER_CPU
 
@@ -75,11 +76,12 @@ class Job(ABC, Generic[Result]):
         """About the most bytes that a span needs at once, with its input and its results."""
 
     def thread_work(self, span: Span) -> float:
-        """Returns about the most units of a span that one thread of a GPU would have to do alone.
-
-        A task takes at least that long, and needs that many units for each thread to fill the GPU.
-        """
+        """Returns about the most units of a span that one thread of a GPU would do alone."""
         return 0
+
+    def gpu_fill(self, span: Span, gpus: GpuSize) -> float:
+        """Returns the units that give a pair, like the span's, to each thread that GPUs can run."""
+        return gpus.threads * self.thread_work(span)
 
     def learn(self, result: Result) -> None:
         """Shown each result of this rank, one at a time, so that later tasks may do less."""

@@ -8,6 +8,8 @@ LONGEST_TASK = 0.5  # seconds: fills a GPU, and lets a run stop promptly
 SHORTEST_TASK = 0.01  # a hundred times what Python spends on a task
 
 GPU_THREADS_PER_CPU = 128  # that together are about as fast as a CPU thread with its vectors
+GPU_START = 0.5  # seconds, for a context and the trials; less work is left to the CPUs
+HELPER_COST = 2e-3  # seconds that a CPU thread's tasks keep a GPU's feeder from the interpreter
 
 # A lease is the part of its share that a rank has been handed. The rest can still be taken over.
 LONGEST_LEASE = 1.0

@@ -1,11 +1,13 @@
 """The one queue from which a rank's devices take tasks as they finish."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic
 
+from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.kernels.simd import Cpu
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Result, Span, Unfinished
@@ -38,23 +40,25 @@ class TaskQueue(Generic[Result]):
     def __init__(
         self,
         job: Job[Result],
-        gpu_threads: Mapping[int, int],
+        gpus: Mapping[int, GpuSize],
         deliver: Callable[[Span, Result], None],
     ) -> None:
-        """`gpu_threads` says which devices are GPUs, and how many threads it takes to fill each."""
-        self.job, self._gpu_threads, self._deliver = job, gpu_threads, deliver
+        """`gpus` has the size of each device that is a GPU."""
+        self.job, self._gpus, self._deliver = job, gpus, deliver
         self._rates: dict[int, float] = {}  # units a second, for each device that takes tasks
         self._leases: list[Lease[Result]] = []
         self._running: dict[int, Task[Result]] = {}  # by device
         self._chores: deque[Chore[Result]] = deque()
+        self._were_filled: set[int] = set()  # the GPUs that have had a task large enough
         self._done = 0
         self.is_closed = False
         self._changed = threading.Condition()
 
     def capacity(self) -> Capacity:
         with self._changed:
-            threads = sum(self._gpu_threads.get(device, 0) for device in self._rates)
-            return Capacity(sum(self._rates.values()), threads)
+            sizes = [self._gpus[device] for device in self._rates if device in self._gpus]
+            gpus = GpuSize(*map(sum, zip(*sizes, strict=True)))
+            return Capacity(sum(self._rates.values()), gpus)
 
     def join(self, device: int, rate: float) -> None:
         """Lets a device take tasks. A CPU that has not joined takes only chores."""
@@ -85,7 +89,7 @@ class TaskQueue(Generic[Result]):
         """Waits for work that suits the device. None means that the job is over."""
         with self._changed:
             while not self.is_closed:
-                if self._chores and device not in self._gpu_threads:
+                if self._chores and device not in self._gpus:
                     return self._chores.popleft()
                 if task := self._next_task(device):
                     self._changed.notify_all()  # a device that declined may like the next one
@@ -139,11 +143,16 @@ class TaskQueue(Generic[Result]):
 
         # A GPU may do a whole job in the time of a CPU's shortest task.
         fastest = max(rates, key=rates.__getitem__)
-        patience = 0 if fastest in self._gpu_threads else pacing.SHORTEST_TASK
+        patience = 0 if fastest in self._gpus else pacing.SHORTEST_TASK
         if 2 * rate < rates[fastest] and span.size / rate > left / (power - rate) + patience:
             return None  # the others would be left waiting for this task
-        if (threads := self._gpu_threads.get(device)) and rest.size:
-            span, rest = self.job.cut(whole, max(size, threads * self.job.thread_work(span)))
+        if device in self._gpus:
+            fill = self.job.gpu_fill(span, self._gpus[device])
+            # Only the rate of a full card says what part of the work is its due.
+            due = left * rate / power if device in self._were_filled else math.inf
+            span, rest = self.job.cut(whole, max(size, min(fill, due)))
+            if 2 * span.size >= fill:
+                self._were_filled.add(device)
         lease.unstarted[-1:] = [rest] if rest.size else []
         lease.running += 1
         self._running[device] = Task(span, lease)
@@ -151,7 +160,7 @@ class TaskQueue(Generic[Result]):
 
     def _rates_for(self, span: Span) -> dict[int, float]:
         """Leaves the GPUs out if the CPUs would do the span before a GPU does its first pair."""
-        cpus = {each: rate for each, rate in self._rates.items() if each not in self._gpu_threads}
+        cpus = {each: rate for each, rate in self._rates.items() if each not in self._gpus}
         if 0 < len(cpus) < len(self._rates):
             cpu_seconds = span.size / sum(cpus.values())
             if self.job.gpu_latency(span) > cpu_seconds + pacing.SHORTEST_TASK:

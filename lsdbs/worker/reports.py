@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.worker.job import Span
 
 
@@ -20,7 +21,7 @@ class Capacity(NamedTuple):
     """What the devices that work on a job can do together."""
 
     power: float  # units a second
-    gpu_threads: int
+    gpus: GpuSize
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,9 @@ class Worker:
     ) -> None:
         self._devices, self._policy, self._report = devices, policy, report
         self._cpus = [index for index, device in enumerate(devices) if isinstance(device, Cpu)]
-        self._gpu_threads = {i: d.info.threads for i, d in enumerate(devices) if isinstance(d, Gpu)}
-        self._gpus = list(self._gpu_threads)  # that have not failed
+        self._gpu_sizes = {i: d.info.size for i, d in enumerate(devices) if isinstance(d, Gpu)}
+        self._gpus = list(self._gpu_sizes)  # that have not failed
+        self._cpu_seconds = 0.0  # that CPUs alone would take for the jobs so far that GPUs can do
         self._usage = [Usage(device.name) for device in devices]
         self._rates: dict[type, dict[int, float]] = {}  # for each kind of job, and each device
         self._enlisted: set[int] = set()  # the devices that have been given the job
@@ -53,10 +54,11 @@ class Worker:
     def usage(self) -> list[Usage]:
         return list(map(replace, self._usage))
 
-    def start(self, job: Job[Any], compared: bool) -> None:
-        """Reports Started. `compared` says that the rank's power decides its share.
+    def start(self, job: Job[Any], ranks: int) -> None:
+        """Reports Started. So many ranks may share the job.
 
-        CPUs do not wait for a GPU. It joins them once its kernels are compiled, tried and sampled.
+        CPUs do not wait for a GPU. It joins them after its sample test, which compiles and tries
+        its kernels.
         """
         self._end_job()
 
@@ -64,11 +66,11 @@ class Worker:
             self._report(Done(span, result, queue.capacity(), self.usage()))
 
         with self._lock:
-            gpus = self._gpus if job.uses_gpu else []
-            cpus, rates = self._cpus_beside(len(gpus)), self._rates.setdefault(type(job), {})
-            self._queue = queue = TaskQueue(job, self._gpu_threads, deliver)
+            rates = self._rates.setdefault(type(job), {})
+            gpus, cpus = self._choose_devices(job, job.size / ranks)
+            self._queue = queue = TaskQueue(job, self._gpu_sizes, deliver)
             self._enlisted, self._unready = set(), set(cpus or gpus)
-            if not compared:
+            if not job.partitioned or ranks == 1:  # no share depends on the rank's power
                 rates.update((index, job.pace) for index in cpus if index not in rates)
             for index in rates.keys() & {*gpus, *cpus}:
                 queue.join(index, rates[index])
@@ -80,10 +82,14 @@ class Worker:
 
     def examine(self, examine: Callable[[Device], object]) -> None:
         """Reports Examined, with what the function says of each GPU and of one CPU thread."""
-        chosen, findings = self._gpus + self._cpus_beside(len(self._gpus))[:1], {}
+        self._end_job()
+        chosen, findings = self._gpus + self._cpus[:1], {}
 
         def visit(index: int) -> None:
-            finding = examine(self._devices[index])
+            try:
+                finding = examine(self._devices[index])
+            except DeviceError as error:  # no other device can answer in its place
+                return self._report(Failed(error))
             with self._lock:
                 findings[index] = finding
                 if len(findings) == len(chosen):
@@ -101,10 +107,25 @@ class Worker:
         for thread in self._threads:
             thread.join()
 
-    def _cpus_beside(self, gpus: int) -> list[int]:
-        if not gpus or self._policy is CpuPolicy.ALL:
-            return self._cpus
-        return [] if self._policy is CpuPolicy.NONE else self._cpus[:-gpus] or self._cpus[:1]
+    def _choose_devices(self, job: Job[Any], units: float) -> tuple[list[int], list[int]]:
+        """Returns the GPUs and the CPUs that are to take tasks, of about so many units in all."""
+        gpus, rates = self._gpus, self._rates[type(job)]
+        if not job.uses_gpu or not gpus:
+            return [], self._cpus
+        if self._policy is CpuPolicy.NONE:
+            return gpus, []
+        self._cpu_seconds += units / job.pace / len(self._cpus)
+        if self._cpu_seconds < pacing.GPU_START:
+            return [], self._cpus
+
+        if power := sum(rates.get(gpu, 0) for gpu in gpus):
+            saved = units / power * rates.get(self._cpus[0], job.pace) / power  # by each CPU thread
+            is_prompt = job.gpu_latency(Span(0, job.size)) < pacing.SHORTEST_TASK
+            if is_prompt and saved < pacing.HELPER_COST:
+                return gpus, []
+        if self._policy is CpuPolicy.ALL:
+            return gpus, self._cpus
+        return gpus, self._cpus[: -len(gpus)] or self._cpus[:1]
 
     def _end_job(self) -> None:
         if self._rates:
@@ -159,12 +180,10 @@ class Worker:
                     self._report(Started(queue.capacity()))
 
     def _retire(self, index: int, error: DeviceError) -> None:
-        """Leaves a GPU's work to the other devices, unless --device gpu never had a usable one."""
+        """Leaves a GPU's work to the other devices."""
         with self._lock:
             self._gpus.remove(index)
             queue, heirs = self._queue, [] if self._gpus else self._cpus
-            if heirs and self._policy is CpuPolicy.NONE and not any(u.work for u in self._usage):
-                raise error
             self._usage[index].failed = True
             self._report(DeviceLost(index, str(error)))
             for heir in heirs:

@@ -36,13 +36,19 @@ def test_more_ranks_than_sequences():
     assert run(*words, ranks=4).stdout == run(*words).stdout != ""
 
 
-@pytest.mark.parametrize(("device", "ranks"), [("gpu", None), ("auto", None), ("gpu", 2)])
+@pytest.mark.parametrize("ranks", [None, 2])
 @thorough
-def test_emulated_gpus(workload, wanted, device, ranks):
+def test_emulated_gpus(workload, wanted, ranks):
     env = emulator.environment({"capability": 90}, {"capability": 80}, {"capability": 70})
-    done = run(*workload, "--device", device, ranks=ranks, env=env)
-    assert done.stdout == wanted
-    assert ("emulated sm_" in done.stderr) or device == "auto"
+    done = run(*workload, "--device", "gpu", ranks=ranks, env=env)
+    assert done.stdout == wanted and "emulated sm_" in done.stderr
+
+
+@thorough
+def test_a_gpu_beside_cpus(long_search, long_wanted):
+    env = emulator.environment({}) | {"LSDBS_SIMD": "plain", "EMULATED_LOG": "log"}
+    assert run(*long_search, "--threads", 1, env=env).stdout == long_wanted
+    assert emulator.read_log("log", "context")
 
 
 def contents(path):

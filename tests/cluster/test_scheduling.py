@@ -7,13 +7,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sequences import capped
 
-from lsdbs.kernels.gpu.discovery import GpuInfo
+from lsdbs.kernels.gpu.discovery import GpuInfo, GpuSize
 from lsdbs.master.hardware import Hardware, Resources, allot, binding_complaint, gpu_complaints
 from lsdbs.master.shares import Shares, partition
+from lsdbs.msa.posteriors import PosteriorJob
+from lsdbs.scoring.pair_model import PairModel
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Span
 from lsdbs.worker.queue import TaskQueue
+
+CARD = GpuSize(threads=6400, memory=16 << 30)
 
 
 class Line(Job):
@@ -94,8 +99,8 @@ def test_more_ranks_do_not_mean_more_leases_than_the_master_can_answer(ranks):
     assert leases * pacing._MASTER_SECONDS < 20  # the job's own seconds
 
 
-def queue_of(job, rates, gpu_threads=None):
-    queue = TaskQueue(job, gpu_threads or {}, lambda span, result: None)
+def queue_of(job, rates, gpus=None):
+    queue = TaskQueue(job, gpus or {}, lambda span, result: None)
     for device, rate in enumerate(rates):
         queue.join(device, rate)
     queue.add(Span(0, job.size))
@@ -115,7 +120,7 @@ def test_a_slow_device_does_not_take_the_last_large_task():
 
 
 def test_a_cpu_leaves_a_gpu_the_job_that_it_does_in_the_time_of_a_task():
-    queue = queue_of(Line(8000), [1000, 1_000_000], {1: 64})
+    queue = queue_of(Line(8000), [1000, 1_000_000], {1: CARD})
     assert offer(queue, 0) is None and offer(queue, 1) == Span(0, 8000)
 
 
@@ -132,25 +137,40 @@ class Pairs(Line):
 def test_a_gpu_gets_a_pair_for_each_thread_however_long_one_takes():
     job, rate_of_one_bundle = Pairs(64_000), 640 / 1.28
     shares = Shares(job, [Span(0, job.size)], [rate_of_one_bundle, 1000], 1.0)
-    shares.gpu_threads[0] = 6400
+    shares.gpus[0] = CARD
     assert [shares.lease(rank, 10**9).size for rank in (0, 1)] == [64_000, 1280]
-    assert offer(queue_of(job, [1000, rate_of_one_bundle], {1: 6400}), 1) == Span(0, 64_000)
+    assert offer(queue_of(job, [1000, rate_of_one_bundle], {1: CARD}), 1) == Span(0, 64_000)
+
+
+def test_a_full_gpu_that_was_slow_gets_only_its_part_of_the_rest():
+    queue = queue_of(Pairs(12_800), [10_000, 10_000], {1: CARD})
+    assert offer(queue, 1) == Span(0, 64_000)
+    queue.finish(1, np.array([[0, 64_000]]), seconds=25.6)  # a quarter of the CPU's rate
+    assert 12_000 < offer(queue, 1).size < 14_000
+
+
+def test_a_gpu_gets_no_more_long_proteins_than_its_memory_holds():
+    def pairs(length):
+        job = PosteriorJob(capped(PairModel.of_proteins(), ["A" * length] * 2))
+        return job.gpu_fill(Span(0, job.size), CARD) / length**2
+
+    assert pairs(200) == CARD.threads and 100 < pairs(10_000) < 300
 
 
 def test_gpus_share_a_job_that_would_fill_only_one():
     job = Pairs(6400)
     shares = Shares(job, [Span(0, job.size)], [500, 500], 1.0)
-    shares.gpu_threads[:] = 6400
+    shares.gpus[:] = CARD
     assert [shares.lease(rank, 10**9).size for rank in (0, 1)] == [32_000, 32_000]
 
 
 def test_a_gpu_leaves_the_cpus_what_they_do_before_it_has_done_one_pair():
-    queue = queue_of(Pairs(64), [1000, 10**6], {1: 6400})
+    queue = queue_of(Pairs(64), [1000, 10**6], {1: CARD})
     assert offer(queue, 1) is None and offer(queue, 0) == Span(0, 640)
 
 
 def rank(host, cores, gpus="", obstacles=(), **resources):
-    seen = [GpuInfo("H100", ordinal, uuid, 1) for ordinal, uuid in enumerate(gpus)]
+    seen = [GpuInfo("H100", ordinal, uuid, CARD) for ordinal, uuid in enumerate(gpus)]
     return Hardware(host, list(cores), seen, Resources(**resources), 8, 4 << 30, obstacles)
 
 

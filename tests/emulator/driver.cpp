@@ -179,6 +179,11 @@ int cuDeviceGetUuid_v2(char* uuid, int device) {
   return std::memset(uuid, (*cards[device])["uuid"], 16), kSuccess;
 }
 
+int cuDeviceTotalMem_v2(size_t* bytes, int device) {
+  ON_CARD(device);
+  return *bytes = (*cards[device])["memory"], kSuccess;
+}
+
 // All are on one bus, as the MIG slices of a card are.
 int cuDeviceGetPCIBusId(char* id, int size, int) { return std::snprintf(id, size, "0:0:0"), 0; }
 

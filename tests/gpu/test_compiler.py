@@ -45,5 +45,5 @@ def test_no_kernel_spills_and_no_inner_loop_has_grown(nvrtc, architecture):
         number, sieve, exact = RELEASED[architecture]
         assert 100 < len(inner_loop(f"scan-{number}-32-1-4-0.cubin")) <= sieve
         assert 200 < len(inner_loop(f"scan-{number}-32-1-1-0.cubin")) <= exact
-    if architecture == 75:  # where two half-precision numbers took 12.1 instructions a cell
+    if architecture == 75:  # where two half-precision numbers took 13.4 instructions a cell
         assert len(inner_loop("scan-Ints-16-1-4-0.cubin")) / 16 < 9

@@ -187,6 +187,14 @@ def test_few_long_pairs_of_reads_get_a_warp_each(emulated_gpu, rng):
     assert [launch.blocks * launch.threads for launch in launches] == [6 * 32] * 2
 
 
+def test_many_short_references_do_not_take_the_warps_from_a_long_one(emulated_gpu, rng):
+    references = [dna(rng, 3000), *(dna(rng, 260) for _ in range(100))]
+    problem, pairs = read_problem(choose_scoring("dna"), [dna(rng, 20)] * 4, references)
+    aligner = emulated_gpu().read_aligner(problem)
+    launches = logged("launch", lambda: aligner.find(pairs, np.empty(0, BAN)))
+    assert [launch.kernel.split("=")[-1] for launch in launches] == ["1", "32"]
+
+
 @pytest.mark.parametrize("kernel", ["READ", "HMM"])
 def test_long_pairs_pause_before_a_watchdog_ends_them(emulated_gpu, rng, monkeypatch, kernel):
     reference = protein(rng, 60_000 if kernel == "READ" else 1500)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import emulator
+import numpy as np
 import pytest
 from emulator import REAL_PYCUDA, read_log
 from sequences import problem_of, protein, reference_scores, scan
@@ -26,12 +27,16 @@ from tools import (
 )
 
 import lsdbs
+from lsdbs.distances.job import Rows, compare
 from lsdbs.errors import DeviceError
 from lsdbs.kernels import trials
 from lsdbs.kernels.gpu import compiler
 from lsdbs.kernels.gpu.nvrtc import Compiled
 from lsdbs.kernels.gpu.variants import SnpKernel
 from lsdbs.kernels.simd import Cpu
+from lsdbs.master.cluster import run_on_cluster
+from lsdbs.master.hardware import Resources
+from lsdbs.master.progress import unwatched
 from lsdbs.scoring.scheme import load_scoring
 
 
@@ -90,6 +95,16 @@ def test_one_wrong_bit_in_any_output_is_caught(emulated_gpu, trial, kernel, copi
             trial.solve(emulated_gpu(wrong=kernel, wrong_copy=copy), 1)
 
 
+def test_each_trial_has_a_block_for_each_multiprocessor(emulated_gpu):
+    gpu = emulated_gpu(multiprocessors=5)
+    for trial in trials.ALL:
+        trial.solve(gpu, 1)
+    most = {}
+    for launch in read_log("log", "launch"):
+        most[launch.kernel] = max(launch.blocks, most.get(launch.kernel, 0))
+    assert len(most) >= len(trials.ALL) and min(most.values()) >= 5
+
+
 def test_a_sieve_whose_bounds_are_too_low_is_caught(emulated_gpu, monkeypatch, tmp_path):
     """As from a bad compiler: this sieve charges twice as much for opening a gap."""
     kernels, gpu = tmp_path / "kernels", emulated_gpu()
@@ -119,6 +134,37 @@ def test_a_damaged_kernel_in_the_cache_is_compiled_again(monkeypatch, tmp_path):
     (kept,) = Path("lsdbs").iterdir()
     kept.write_bytes(kept.read_bytes()[1:])
     assert compiler.cached_cubin(SnpKernel(), 90) == b"machine code" and len(compiled) == 2
+
+
+def test_a_user_without_a_home_goes_without_the_cache(monkeypatch):
+    for name in "XDG_CACHE_HOME", "HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.setattr(compiler, "compile_kernel", lambda *_: Compiled(b"machine code", ""))
+    assert compiler.cached_cubin(SnpKernel(), 90) == b"machine code" and not list(Path().iterdir())
+
+
+def test_one_bad_node_does_not_end_a_run_on_gpus(search):
+    env = emulator.environment({"wrong": "scan"}, {})
+    done = run(*search, "--device", "gpu", ranks=2, env=env)
+    assert done.stdout == run(*search).stdout and "warning: rank 0 on" in done.stderr
+
+
+def test_cpus_go_on_for_a_failed_gpu_after_the_devices_are_renewed(emulated_gpu):
+    """The service renews them when it drops a job."""
+
+    rows = Rows(load_scoring(), np.array([0]), np.array([1]), np.array([1]), False)
+
+    def lead(master):
+        master.share(problem_of(rows.scoring, ["WWW", "WW"], ["W"]).queries)
+        first = compare(master, rows, unwatched).tolist()
+        emulated_gpu(launches=0)
+        master._crew.reequip()
+        return first, compare(master, rows, unwatched).tolist(), master.report().ranks[0]
+
+    emulated_gpu()
+    first, second, rank = run_on_cluster(lead, Resources(device="gpu"))
+    assert first == second == [[22]] and rank.usage[0].failed
 
 
 def test_a_wrong_card_is_dropped_with_a_warning(environment, search):

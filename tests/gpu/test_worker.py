@@ -26,9 +26,9 @@ class Roll(ItemJob):
 
     pace = 1000
 
-    def __init__(self, uses_gpu=True, task=lambda device: [device]):
+    def __init__(self, uses_gpu=True, task=lambda device: [device], size=10_000):
         self.uses_gpu, self._task = uses_gpu, task
-        super().__init__([1] * 10_000)
+        super().__init__([1] * size)
 
     def runner(self, device):
         if isinstance(device, Gpu):
@@ -56,7 +56,7 @@ def rank(emulated_gpu):
 
 
 def run_job(worker, report, job):
-    worker.start(job, compared=False)
+    worker.start(job, ranks=1)
     started = report()
     worker.add(Span(0, job.size))
     done = report()
@@ -68,20 +68,47 @@ def test_cpus_start_without_the_gpu_which_joins_them_later(rank, monkeypatch):
     monkeypatch.setenv("EMULATED_CONTEXT_AFTER", str(Path("ready").absolute()))
     worker, report = rank()
     started, done = run_job(worker, report, job := Roll())
-    assert started.capacity == (2 * job.pace, 0)  # the third core feeds the GPU
+    assert started.capacity == (2 * job.pace, (0, 0))  # the third core feeds the GPU
     assert all(isinstance(device, Cpu) for device in done.result) and not read_log("log", "context")
 
     Path("ready").touch()
     deadline = time.monotonic() + 60
-    while not done.capacity.gpu_threads:
+    while not done.capacity.gpus.threads:
         assert time.monotonic() < deadline
         worker.add(Span(0, job.size))
         done = report()
 
 
+def test_a_gpu_is_not_started_for_less_work_than_that_takes(rank):
+    worker, report = rank()
+    for _ in range(4):  # each takes three CPU threads 0.1 s
+        run_job(worker, report, Roll(size=300))
+    worker.close()
+    assert not read_log("log", "context")
+
+
+def test_cpus_stay_out_of_a_job_that_a_warm_gpu_does_at_once(rank):
+    worker, report = rank()
+    deadline = time.monotonic() + 60
+    done = run_job(worker, report, job := Roll())[1]
+    while not done.capacity.gpus.threads:
+        assert time.monotonic() < deadline
+        worker.add(Span(0, job.size))
+        done = report()
+    started, done = run_job(worker, report, Roll(size=1))
+    assert started.capacity.gpus.threads and [type(device) for device in done.result] == [Gpu]
+
+
 def test_every_core_takes_the_jobs_that_no_gpu_can_do(rank):
     started, _ = run_job(*rank(device="gpu"), job := Roll(uses_gpu=False))
-    assert started.capacity == (3 * job.pace, 0)
+    assert started.capacity == (3 * job.pace, (0, 0))
+
+
+def test_devices_can_be_examined_after_a_job(rank):
+    worker, report = rank(device="gpu")
+    run_job(worker, report, Roll())
+    worker.examine(type)
+    assert report().findings == [Gpu, Cpu]
 
 
 def test_a_gpu_goes_on_while_cpus_do_its_chores(rank):
@@ -96,7 +123,7 @@ def test_a_gpu_goes_on_while_cpus_do_its_chores(rank):
             time.sleep(0.001)
         return [cpu]
 
-    worker.start(job, compared=False)
+    worker.start(job, ranks=1)
     report()
     for start in range(0, job.size, 1000):
         worker.add(Span(start, start + 1000))

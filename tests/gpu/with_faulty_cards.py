@@ -12,8 +12,10 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import lsdbs
+from lsdbs.worker import pacing
 
 LOG, CARD = Path(os.environ["EMULATED_LOG"]), os.environ["EMULATED_GPUS"]
+pacing.GPU_START = 0  # or so small a search would not start the card
 warnings = BufferingHandler(100)
 logging.getLogger("lsdbs").addHandler(warnings)
 

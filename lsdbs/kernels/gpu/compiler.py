@@ -23,19 +23,23 @@ def compile_kernel(kernel: Kernel, architecture: int, *options: str) -> nvrtc.Co
 def cached_cubin(kernel: Kernel, architecture: int) -> bytes:
     """Returns the kernel's machine code, from the user's cache if it is there and whole."""
     recipe = repr([nvrtc.version(), _options(kernel, architecture), _checksum_of_sources()])
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lsdbs"
-    kept = folder / f"{kernel.name}-{xxhash.xxh3_128_hexdigest(recipe.encode())}.cubin"
-    with suppress(OSError):
-        stored = kept.read_bytes()
+    name = f"{kernel.name}-{xxhash.xxh3_128_hexdigest(recipe.encode())}.cubin"
+    with suppress(OSError, RuntimeError):
+        stored = (_cache_folder() / name).read_bytes()
         if _with_checksum(cubin := stored[:-8]) == stored:  # the driver trusts what it is given
             return cubin
 
     cubin = compile_kernel(kernel, architecture).cubin
-    with suppress(OSError, LsdbsError):  # a compute node's home is often read-only
-        folder.mkdir(parents=True, exist_ok=True)
-        with whole_or_nothing(kept) as draft:
+    with suppress(OSError, RuntimeError, LsdbsError):  # a compute node's home is often read-only
+        _cache_folder().mkdir(parents=True, exist_ok=True)
+        with whole_or_nothing(_cache_folder() / name) as draft:
             draft.write_bytes(_with_checksum(cubin))
     return cubin
+
+
+def _cache_folder() -> Path:
+    """Raises a RuntimeError for a user without a home, as in some containers."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lsdbs"
 
 
 def _options(kernel: Kernel, architecture: int) -> list[str]:

@@ -5,7 +5,7 @@ It asks the driver itself: PyCUDA may be what is missing, and cannot tell MIG sl
 
 import ctypes
 from collections.abc import Callable
-from ctypes import byref, c_char_p, c_int
+from ctypes import byref, c_char_p, c_int, c_size_t
 from importlib import import_module
 from typing import NamedTuple
 
@@ -20,13 +20,20 @@ _STUB_LIBRARY, _NO_DEVICE = 34, 100
 _MULTIPROCESSOR_COUNT, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 16, 75, 76
 
 
+class GpuSize(NamedTuple):
+    """What it takes to fill one or more GPUs."""
+
+    threads: int = 0
+    memory: int = 0
+
+
 class GpuInfo(NamedTuple):
     """A card, or a MIG slice of one."""
 
     name: str
     ordinal: int  # among those that this process can see
     uuid: str  # the same for all ranks, whatever they can see
-    threads: int  # that it takes to keep it busy
+    size: GpuSize
 
 
 class Survey(NamedTuple):
@@ -91,8 +98,9 @@ def _describe(call: Callable[..., None], ordinal: int) -> tuple[GpuInfo, int]:
     call("cuDeviceGet", byref(device), ordinal)
     call("cuDeviceGetName", name, len(name), device)
     call("cuDeviceGetUuid_v2", uuid, device)  # only this version gives a MIG slice's own
-    threads = attribute(_MULTIPROCESSOR_COUNT) * MOST_THREADS
-    gpu = GpuInfo(name.value.decode(), ordinal, uuid.raw.hex(), threads)
+    call("cuDeviceTotalMem_v2", byref(memory := c_size_t()), device)
+    size = GpuSize(attribute(_MULTIPROCESSOR_COUNT) * MOST_THREADS, memory.value)
+    gpu = GpuInfo(name.value.decode(), ordinal, uuid.raw.hex(), size)
     return gpu, 10 * attribute(_CAPABILITY_MAJOR) + attribute(_CAPABILITY_MINOR)
 
 

@@ -22,6 +22,7 @@ from lsdbs.kernels.gpu.variants import (
     every_kernel,
 )
 
+_COPIES_FOR_A_BLOCK = 3  # of the trials in which each thread has a pair
 _UNLIMITED = Limits()
 _IN_SLABS_WITH_PAUSES = Limits(strips=4, words=2000)
 
@@ -76,7 +77,7 @@ class Gate:
         self.seconds = time.perf_counter() - clock
 
     def _trial_of(self, kernel: Kernel) -> tuple[trials.Trial, int, list[Limits]]:
-        """Returns a trial, enough copies of it for every multiprocessor, and its conditions."""
+        """Returns a trial, enough copies for a block on each multiprocessor, and its conditions."""
         copies = self._context.multiprocessors
         match kernel:
             case ScanKernel(number, tiling, width, is_global):
@@ -86,10 +87,12 @@ class Gate:
                     trial = trials.DISTANCES if number == INTS else trials.EXACT
                 copies = -(-copies * self._context.warps * tiling.subjects // trials.SUBJECTS)
                 return trial, copies, [Limits(number, tiling)]
-            case ReadKernel(team=team):
-                trial = trials.READS if team == 1 else trials.LONG_REFERENCES
+            case ReadKernel(team=1):
+                trial, copies = trials.READS, copies * _COPIES_FOR_A_BLOCK
+            case ReadKernel():
+                trial = trials.LONG_REFERENCES
             case PairHmmKernel():
-                trial = trials.PAIR_HMM
+                trial, copies = trials.PAIR_HMM, copies * _COPIES_FOR_A_BLOCK
             case _:
                 return trials.SNP_PAIRS, copies, [_UNLIMITED]
         return trial, copies, [_UNLIMITED, _IN_SLABS_WITH_PAUSES]

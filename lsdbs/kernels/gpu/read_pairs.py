@@ -22,7 +22,7 @@ class GpuReadAligner:
         rows = self._problem.references.lengths(pairs["reference"])
         columns = self._problem.reads.lengths(pairs["read"])
         with naming_failure():
-            for chosen in by_size(1 + (rows >= tuning.LEAST_WARP_ROWS), columns):
+            for chosen in by_size(rows.clip(tuning.LEAST_WARP_ROWS - 1), columns):
                 shape = Shape(int(columns[chosen].max()), 0, 0, SWEEP_LINES)
                 self._run(pairs[chosen], bans, self._teams(rows[chosen]), shape, traces=False)
                 pairs[chosen] = self._card.get("pairs", len(chosen), PAIR)
