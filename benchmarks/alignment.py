@@ -15,7 +15,7 @@ import lsdbs
 from benchmarks import data
 from benchmarks.families import Family, Rows, read_families, read_rows
 from benchmarks.timing import Stopwatch, one_core, peak_megabytes, require_same_bytes, run
-from lsdbs.distances.analysis import count_cells
+from lsdbs.analyses.distances.analysis import count_cells
 
 _SMALL = 500  # sequences; the slow methods get no more
 

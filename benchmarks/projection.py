@@ -18,6 +18,11 @@ from typing import NamedTuple
 import lsdbs
 from benchmarks import data
 from benchmarks.timing import Stopwatch
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.queries import Probes, Query
+from lsdbs.analyses.search.ranking import Hits
+from lsdbs.analyses.search.report import Detail, Listing, paginate
+from lsdbs.analyses.search.scan import LocalScan
 from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
 from lsdbs.formats.fasta import read_fasta
@@ -28,11 +33,6 @@ from lsdbs.master.launch import is_leader
 from lsdbs.master.master import Master
 from lsdbs.master.shares import Shares
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search.options import Options
-from lsdbs.search.queries import Probes, Query
-from lsdbs.search.ranking import Hits
-from lsdbs.search.report import Detail, Listing, paginate
-from lsdbs.search.scan import LocalScan
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Span, Unfinished
 

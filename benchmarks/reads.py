@@ -11,8 +11,8 @@ from xopen import xopen
 
 import lsdbs
 from benchmarks.timing import Stopwatch, one_core, peak_megabytes, require, run
-from lsdbs.reads.batch import Source
-from lsdbs.reads.letters import reverse_complement
+from lsdbs.analyses.reads.batch import Source
+from lsdbs.analyses.reads.letters import reverse_complement
 
 _PRIMER = "CATGCTGCCTCCCGTAGGAGT"
 _SIMULATED_READS = 20_000

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 import lsdbs
 from benchmarks import data
 from benchmarks.timing import Stopwatch, run
+from lsdbs.analyses.search.report import Values
 from lsdbs.scoring.background import AMINO_ACIDS, FREQUENCIES
-from lsdbs.search.report import Values
 
 _CUTS = 0.01, 0.1, 1, 10
 _QUERIES = 1500

@@ -33,42 +33,37 @@ __all__ = [
 ]
 
 if _TYPE_CHECKING:
-    from lsdbs.commands.align import align
-    from lsdbs.commands.demux import demux
-    from lsdbs.commands.distance import distance
-    from lsdbs.commands.epistasis import epistasis
-    from lsdbs.commands.export import export, read_results
-    from lsdbs.commands.info import info
-    from lsdbs.commands.makedb import makedb
-    from lsdbs.commands.msa import msa
-    from lsdbs.commands.search import search
-    from lsdbs.commands.selftest import selftest
-    from lsdbs.commands.serve import serve
-    from lsdbs.distances.results import Distances
-    from lsdbs.epistasis.results import Interactions
-    from lsdbs.msa.results import Alignment
-    from lsdbs.reads.results import ReadHits
-    from lsdbs.search.results import SearchResults
+    from lsdbs.analyses.distances.results import Distances
+    from lsdbs.analyses.epistasis.results import Interactions
+    from lsdbs.analyses.msa.results import Alignment
+    from lsdbs.analyses.reads.results import ReadHits
+    from lsdbs.analyses.search.results import SearchResults
+    from lsdbs.api.align import align
+    from lsdbs.api.demux import demux
+    from lsdbs.api.distance import distance
+    from lsdbs.api.epistasis import epistasis
+    from lsdbs.api.export import export, read_results
+    from lsdbs.api.info import info
+    from lsdbs.api.makedb import makedb
+    from lsdbs.api.msa import msa
+    from lsdbs.api.search import search
+    from lsdbs.api.selftest import selftest
+    from lsdbs.api.serve import serve
 else:
     # Each name is loaded when it is first used, so that a command does not wait for the others.
     _HOMES = {
-        "Alignment": "msa.results",
-        "Distances": "distances.results",
-        "Interactions": "epistasis.results",
-        "ReadHits": "reads.results",
-        "SearchResults": "search.results",
-        "read_results": "commands.export",
+        "Alignment": "analyses.msa.results",
+        "Distances": "analyses.distances.results",
+        "Interactions": "analyses.epistasis.results",
+        "ReadHits": "analyses.reads.results",
+        "SearchResults": "analyses.search.results",
+        "read_results": "api.export",
     }
-
-    # A package takes its name here when it is first imported, and would hide the function.
-    for _name in ("epistasis", "msa", "search"):
-        _import_module(f"lsdbs.{_name}")
-        del globals()[_name]
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'lsdbs' has no attribute {name!r}")
-        return getattr(_import_module(f"lsdbs.{_HOMES.get(name, f'commands.{name}')}"), name)
+        return getattr(_import_module(f"lsdbs.{_HOMES.get(name, f'api.{name}')}"), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -6,6 +6,9 @@ from dataclasses import replace
 import numpy as np
 import parasail
 
+from lsdbs.analyses.reads.letters import matching
+from lsdbs.analyses.reads.options import Options
+from lsdbs.analyses.reads.rounds import Finder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import reference
@@ -13,9 +16,6 @@ from lsdbs.kernels.pair_hmm import Capped
 from lsdbs.kernels.problem import Floors, Problem
 from lsdbs.kernels.read_pairs import PAIR, ReadProblem
 from lsdbs.kernels.simd import Tracer
-from lsdbs.reads.letters import matching
-from lsdbs.reads.options import Options
-from lsdbs.reads.rounds import Finder
 from lsdbs.scoring.background import AMINO_ACIDS as BACKGROUND_LETTERS
 from lsdbs.scoring.background import FREQUENCIES
 from lsdbs.scoring.matrix import Matrix

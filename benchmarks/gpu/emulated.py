@@ -11,6 +11,8 @@ from pathlib import Path
 
 from benchmarks import data
 from benchmarks.gpu.warm_scan import engine_for, time_scan
+from lsdbs.analyses.search.engine import Engine
+from lsdbs.analyses.search.queries import Probes, Query
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.kernels.devices import Device, Gpu
 from lsdbs.kernels.gpu.structs import LANES
@@ -18,8 +20,6 @@ from lsdbs.kernels.problem import Floors
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
-from lsdbs.search.engine import Engine
-from lsdbs.search.queries import Probes, Query
 
 
 def _measure(master: Master) -> None:

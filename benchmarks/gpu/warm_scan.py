@@ -13,6 +13,9 @@ from statistics import median
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+from lsdbs.analyses.search.engine import Engine
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.queries import Query
 from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
 from lsdbs.formats.fasta import read_fasta
@@ -21,9 +24,6 @@ from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
 from lsdbs.master.progress import unwatched
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search.engine import Engine
-from lsdbs.search.options import Options
-from lsdbs.search.queries import Query
 
 TOP = 10
 _SCORING = load_scoring("BLOSUM62", 10, 1)  # the only one that CUDASW++4 has

@@ -2,6 +2,8 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.reads.options import RANKINGS, STRANDS
+from lsdbs.api.align import align
 from lsdbs.cli.common import (
     alphabet_option,
     checkpoint_option,
@@ -10,8 +12,6 @@ from lsdbs.cli.common import (
     show_progress,
     tell,
 )
-from lsdbs.commands.align import align
-from lsdbs.reads.options import RANKINGS, STRANDS
 
 
 @click.command("align")

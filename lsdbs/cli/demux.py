@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from lsdbs.api.demux import demux
 from lsdbs.cli.common import checkpoint_option, everywhere, show_progress, tell
-from lsdbs.commands.demux import demux
 from lsdbs.formats.wording import counted
 
 

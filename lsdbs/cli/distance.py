@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from lsdbs.api.distance import distance
 from lsdbs.cli.common import (
     checkpoint_option,
     everywhere,
@@ -11,7 +12,6 @@ from lsdbs.cli.common import (
     show_progress,
     tell,
 )
-from lsdbs.commands.distance import distance
 
 
 @click.command("distance")

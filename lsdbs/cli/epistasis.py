@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.epistasis.options import DEFAULT_P_VALUE
+from lsdbs.api.epistasis import epistasis
 from lsdbs.cli.common import checkpoint_option, everywhere, output_options, show_progress, tell
-from lsdbs.commands.epistasis import epistasis
-from lsdbs.epistasis.options import DEFAULT_P_VALUE
 
 
 @click.command("epistasis")

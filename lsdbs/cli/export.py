@@ -1,7 +1,7 @@
 import click
 
+from lsdbs.api.export import export
 from lsdbs.cli.common import everywhere, output_options
-from lsdbs.commands.export import export
 
 
 @click.command("export")

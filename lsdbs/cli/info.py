@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import click
 
+from lsdbs.api.info import info
 from lsdbs.cli.common import everywhere
 from lsdbs.cli.tables import show, table_lines
-from lsdbs.commands.info import info
 from lsdbs.formats.files import STANDARD
 from lsdbs.formats.outputs import write_text
 from lsdbs.master.launch import is_leader

@@ -1,7 +1,7 @@
 import click
 
+from lsdbs.api.makedb import makedb
 from lsdbs.cli.common import everywhere, tell
-from lsdbs.commands.makedb import makedb
 
 
 @click.command("makedb")

@@ -2,6 +2,8 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.msa.methods import METHODS
+from lsdbs.api.msa import msa
 from lsdbs.cli.common import (
     checkpoint_option,
     everywhere,
@@ -11,8 +13,6 @@ from lsdbs.cli.common import (
     show_progress,
     tell,
 )
-from lsdbs.commands.msa import msa
-from lsdbs.msa.methods import METHODS
 
 
 @click.command("msa")

@@ -2,6 +2,10 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.search.options import DEFAULT_TOP, MODES, RANKINGS
+from lsdbs.analyses.search.output.columns import COLUMNS
+from lsdbs.analyses.search.sources import QUERY_FORMATS
+from lsdbs.api.search import search
 from lsdbs.cli.common import (
     checkpoint_option,
     everywhere,
@@ -11,10 +15,6 @@ from lsdbs.cli.common import (
     show_progress,
     tell,
 )
-from lsdbs.commands.search import search
-from lsdbs.search.options import DEFAULT_TOP, MODES, RANKINGS
-from lsdbs.search.output.columns import COLUMNS
-from lsdbs.search.sources import QUERY_FORMATS
 
 
 @click.command("search", epilog=f"Columns: std (BLAST's twelve) {' '.join(COLUMNS)}")

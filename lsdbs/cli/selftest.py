@@ -1,8 +1,8 @@
 import click
 
+from lsdbs.api.selftest import selftest
 from lsdbs.cli.common import everywhere, tell
 from lsdbs.cli.tables import table_lines
-from lsdbs.commands.selftest import selftest
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import STANDARD
 from lsdbs.formats.outputs import write_text

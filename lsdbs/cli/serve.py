@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from lsdbs.api.serve import serve
 from lsdbs.cli.common import everywhere, tell, token_option
-from lsdbs.commands.serve import serve
 from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT
 
 

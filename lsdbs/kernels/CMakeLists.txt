@@ -14,7 +14,7 @@ add_compile_options(-ffp-contract=off)
 add_library(lsdbs_cpu STATIC
   cpu/composition.cpp cpu/dispatch.cpp cpu/evalue.cpp cpu/folding.cpp cpu/packed_scores.cpp
   cpu/pair_scores.cpp cpu/posteriors.cpp cpu/read_aligner.cpp cpu/scanner.cpp cpu/tag_reader.cpp
-  cpu/tracer.cpp cpu/text.cpp
+  cpu/tracer.cpp
   joins/evidence.cpp joins/neighbours.cpp joins/profiles.cpp joins/sparse.cpp)
 target_include_directories(lsdbs_cpu PUBLIC cpu joins)
 target_compile_definitions(lsdbs_cpu PRIVATE LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)
@@ -51,7 +51,9 @@ if(SKBUILD)
   find_package(nanobind CONFIG REQUIRED)
   nanobind_add_module(_native
     binding/joins.cpp binding/module.cpp binding/posteriors.cpp binding/reads.cpp
-    binding/scores.cpp binding/snps.cpp binding/text.cpp)
+    binding/scores.cpp binding/snps.cpp)
   target_link_libraries(_native PRIVATE lsdbs_cpu)
   install(TARGETS _native LIBRARY DESTINATION lsdbs/kernels)
 endif()
+
+add_subdirectory(text)

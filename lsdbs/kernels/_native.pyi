@@ -7,7 +7,6 @@ _Doubles = NDArray[np.float64]
 _Floats = NDArray[np.float32]
 _Bytes = NDArray[np.uint8]
 _Runs = NDArray[np.uint32]
-_Column = tuple[_Bytes, _Integers | None, _Integers | None, int]
 _Side = tuple[_Integers, _Floats, _Places, _Integers, int]
 _Profile = tuple[_Floats, _Floats, _Floats]
 
@@ -30,26 +29,6 @@ def read_tags(
     errors: _Bytes,
     /,
 ) -> None: ...
-def join_columns(columns: list[_Column], rows: int, /) -> _Bytes: ...
-def cigars(runs: _Runs, starts: _Integers, stops: _Integers, ends: _Integers, /) -> _Bytes: ...
-def spelled(
-    runs: _Runs,
-    starts: _Integers,
-    stops: _Integers,
-    letters: _Bytes,
-    firsts: _Integers,
-    lacking: int,
-    ends: _Integers,
-    /,
-) -> _Bytes: ...
-def differences(
-    read_rows: _Bytes,
-    reference_rows: _Bytes,
-    row_ends: _Integers,
-    ends: _Integers,
-    distances: _Integers,
-    /,
-) -> _Bytes: ...
 def test_snp_tiles(
     instruction_set: str,
     planes: NDArray[np.uint32],

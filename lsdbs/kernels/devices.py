@@ -100,3 +100,5 @@ class Gpu:
 
 
 Device = Cpu | Gpu
+
+__all__ = ["Cpu", "Device", "Gpu"]

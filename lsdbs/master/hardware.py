@@ -9,9 +9,8 @@ from typing import TypeVar
 
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.wording import some
-from lsdbs.kernels.devices import Device, Gpu
+from lsdbs.kernels.devices import Cpu, Device, Gpu
 from lsdbs.kernels.gpu.discovery import GpuInfo, Survey, find_gpus
-from lsdbs.kernels.simd import Cpu
 from lsdbs.master.launch import is_launched
 from lsdbs.master.memory import job_memory, parse_memory, room_for_work
 from lsdbs.worker.worker import CpuPolicy

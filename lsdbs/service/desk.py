@@ -11,13 +11,13 @@ import time
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 
+from lsdbs.analyses.msa.output import stored as alignments
+from lsdbs.analyses.msa.results import Alignment
+from lsdbs.analyses.search.output import stored as hits
+from lsdbs.analyses.search.results import SearchResults
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.seal import Sealed
 from lsdbs.master.host import Tenant
-from lsdbs.msa.output import stored as alignments
-from lsdbs.msa.results import Alignment
-from lsdbs.search.output import stored as hits
-from lsdbs.search.results import SearchResults
+from lsdbs.results.seal import Sealed
 from lsdbs.service import notices
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import MsaRequest, SearchRequest, Status

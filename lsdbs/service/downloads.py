@@ -8,9 +8,9 @@ from pathlib import Path
 from starlette.responses import FileResponse
 from starlette.types import Receive, Scope, Send
 
+from lsdbs.analyses.msa.results import Alignment
 from lsdbs.errors import LsdbsError
 from lsdbs.master.memory import require_memory
-from lsdbs.msa.results import Alignment
 from lsdbs.service.desk import Desk
 from lsdbs.service.requests import Status
 from lsdbs.trees.clustering import joining_bytes

@@ -12,8 +12,8 @@ from typing import Any
 from fastapi import FastAPI, Response
 from fastapi.responses import HTMLResponse
 
-from lsdbs.msa.output.page import TEMPLATE
-from lsdbs.search.output.page import VIEW
+from lsdbs.analyses.msa.output.page import TEMPLATE
+from lsdbs.analyses.search.output.page import VIEW
 
 _PAGE = Path(__file__).with_name("page")
 _FILES = {

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from lsdbs.analyses.msa.methods import METHODS
+from lsdbs.analyses.search.options import DEFAULT_TOP, MODES, RANKINGS
+from lsdbs.analyses.search.sources import QUERY_FORMATS
 from lsdbs.database.family import ALPHABETS
 from lsdbs.formats.files import Pasted, to_bytes
 from lsdbs.formats.wording import either
-from lsdbs.msa.methods import METHODS
-from lsdbs.search.options import DEFAULT_TOP, MODES, RANKINGS
-from lsdbs.search.sources import QUERY_FORMATS
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 

@@ -5,11 +5,11 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from lsdbs.formats.seal import Sealed
+from lsdbs.analyses.search.output import stored
+from lsdbs.analyses.search.report import Detail, Origin, Report, Totals
+from lsdbs.analyses.search.results import SearchResults
 from lsdbs.master.records import Run
-from lsdbs.search.output import stored
-from lsdbs.search.report import Detail, Origin, Report, Totals
-from lsdbs.search.results import SearchResults
+from lsdbs.results.seal import Sealed
 
 _HELD_BYTES = 4 << 20  # of a search; more go straight to its file
 _HIT_BYTES = 500  # beside its rows

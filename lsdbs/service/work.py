@@ -10,6 +10,16 @@ from typing import NamedTuple, cast
 
 import xxhash
 
+from lsdbs.analyses.msa.output.choice import FORMATS, check_names, check_room
+from lsdbs.analyses.msa.results import Alignment
+from lsdbs.analyses.msa.task import Task
+from lsdbs.analyses.search.analysis import Search
+from lsdbs.analyses.search.filters import Filters
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.output.choice import choose_destination
+from lsdbs.analyses.search.queries import Queries, Query
+from lsdbs.analyses.search.results import SearchResults
+from lsdbs.analyses.search.sources import Sources
 from lsdbs.database.reader import Database
 from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import decode
@@ -19,18 +29,8 @@ from lsdbs.formats.wording import either, some
 from lsdbs.master.host import Host
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
-from lsdbs.msa.output.choice import FORMATS, check_names, check_room
-from lsdbs.msa.results import Alignment
-from lsdbs.msa.task import Task
 from lsdbs.scoring.matrix import BUILT_IN, is_built_in
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search.analysis import Search
-from lsdbs.search.filters import Filters
-from lsdbs.search.options import Options
-from lsdbs.search.output.choice import choose_destination
-from lsdbs.search.queries import Queries, Query
-from lsdbs.search.results import SearchResults
-from lsdbs.search.sources import Sources
 from lsdbs.service.requests import MsaRequest, SearchRequest
 from lsdbs.service.sharing import shared_output
 

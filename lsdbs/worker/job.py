@@ -8,9 +8,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
-from lsdbs.kernels.devices import Device
+from lsdbs.kernels.devices import Cpu, Device
 from lsdbs.kernels.gpu.discovery import GpuSize
-from lsdbs.kernels.simd import Cpu
 from lsdbs.worker.pacing import GPU_THREADS_PER_CPU
 
 Result = TypeVar("Result")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic
 
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu.discovery import GpuSize
-from lsdbs.kernels.simd import Cpu
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Result, Span, Unfinished
 from lsdbs.worker.reports import Capacity

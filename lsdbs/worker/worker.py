@@ -10,8 +10,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from lsdbs.errors import DeviceError
-from lsdbs.kernels.devices import Device, Gpu
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.devices import Cpu, Device, Gpu
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Runner, Span, Unfinished
 from lsdbs.worker.queue import Chore, TaskQueue

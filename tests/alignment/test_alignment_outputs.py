@@ -12,7 +12,7 @@ from Bio import Align, AlignIO, Phylo
 from tools import FAMILY, STORED, needs, read_fasta, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.msa import rows as rows_module
+from lsdbs.analyses.msa import rows as rows_module
 
 ENDINGS = ["fasta", "aln", "sto", "phy", "a3m", "html", "nwk"]
 

@@ -10,8 +10,8 @@ from sequences import AMINO_ACIDS, evolved, mutated, protein
 from tools import FAMILY, read_fasta, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.msa.methods import choose_method
-from lsdbs.msa.placing import PlaceJob
+from lsdbs.analyses.msa.methods import choose_method
+from lsdbs.analyses.msa.placing import PlaceJob
 
 # Of a simulated history. ClustalW's way suits it poorly, since no two sequences share a gap.
 LEAST = {"accurate": 0.85, "fast": 0.85, "clustalw": 0.55}

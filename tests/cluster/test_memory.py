@@ -7,10 +7,10 @@ import pytest
 from tools import QUERIES, refusal
 
 import lsdbs
+from lsdbs.analyses.search import analysis, hit_lists, queries, report
 from lsdbs.database import build
 from lsdbs.master import collector, dispatch
 from lsdbs.master.memory import job_memory, parse_memory
-from lsdbs.search import analysis, hit_lists, queries, report
 
 
 @pytest.mark.parametrize("text", ["1.5G", "1536m", " 1.5 GiB", "1536MB", "1610612736", 3 << 29])

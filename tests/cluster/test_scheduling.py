@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sequences import capped
 
+from lsdbs.analyses.msa.posteriors import PosteriorJob
 from lsdbs.kernels.gpu.discovery import GpuInfo, GpuSize
 from lsdbs.master.hardware import Hardware, Resources, allot, binding_complaint, gpu_complaints
 from lsdbs.master.shares import Shares, partition
-from lsdbs.msa.posteriors import PosteriorJob
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Job, Span

@@ -15,8 +15,8 @@ from studies import by_statsmodels, design, simulate, write_study
 from tools import STORED, STUDY, needs, run
 
 import lsdbs
-from lsdbs.epistasis import analysis
-from lsdbs.epistasis.job import TablesJob
+from lsdbs.analyses.epistasis import analysis
+from lsdbs.analyses.epistasis.job import TablesJob
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from tools import PROTEINS, refusal
 
+from lsdbs.analyses.msa.existing import read_alignment
 from lsdbs.database.family import read_entries
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alphabet import encode, looks_nucleic
-from lsdbs.msa.existing import read_alignment
 
 FILES = {
     "dots.fa": ">Homo_sapie\nMKVLAAGGWDEF\n>Mus\n~KVL..GGWDE*\n",

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from tools import QUERIES, refusal, run
 
-from lsdbs.formats import hdf5
-from lsdbs.formats.patient_file import PatientFile
+from lsdbs.results import hdf5
+from lsdbs.results.deferring_file import DeferringFile
 
 
 @pytest.mark.parametrize("part", [0, 0.01, 0.1, 0.4, 0.7, 0.99])
@@ -22,7 +22,7 @@ def test_a_disk_that_fills_at_any_point_gives_one_line(database, part):
 
 
 def test_what_could_not_be_written_reads_back():
-    with PatientFile(Path("file")) as file:
+    with DeferringFile(Path("file")) as file:
         for place, data in [(2, b"abcd"), (4, b"XYZ")]:
             file.seek(place)
             assert file.write(data) == len(data)
@@ -33,14 +33,14 @@ def test_what_could_not_be_written_reads_back():
 
 
 def test_a_signal_waits_until_hdf5_has_returned(monkeypatch, capfd, request):
-    def write(self, data, write=PatientFile.write):
+    def write(self, data, write=DeferringFile.write):
         signal.raise_signal(signal.SIGUSR1)
         return write(self, data)
 
     before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, before))
     with pytest.raises(KeyboardInterrupt), hdf5.create("table.h5", "test", 1) as edit:
-        monkeypatch.setattr(PatientFile, "write", write)
+        monkeypatch.setattr(DeferringFile, "write", write)
         with edit() as file:
             hdf5.append_rows(file, "table", {"column": np.arange(10_000)})
             rows = len(file["table/column"])

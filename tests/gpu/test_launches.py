@@ -21,13 +21,13 @@ from sequences import (
 )
 from tools import PROTEINS, read_fasta, thorough
 
+from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.identities import count_identities
 from lsdbs.kernels.problem import SKIPPED, Floors
 from lsdbs.kernels.read_pairs import BAN
 from lsdbs.kernels.simd import Cpu
-from lsdbs.reads.options import choose_scoring
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
 

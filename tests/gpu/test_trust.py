@@ -27,7 +27,7 @@ from tools import (
 )
 
 import lsdbs
-from lsdbs.distances.job import Rows, compare
+from lsdbs.analyses.distances.job import Rows, compare
 from lsdbs.errors import DeviceError
 from lsdbs.kernels import trials
 from lsdbs.kernels.gpu import compiler

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from sequences import capped, mutated, protein
 
+from lsdbs.analyses.msa.layout import Layout
 from lsdbs.kernels.joins import Evidence, Profile, align_profiles, best_path
 from lsdbs.kernels.pair_hmm import CERTAIN
 from lsdbs.kernels.simd import Cpu
-from lsdbs.msa.layout import Layout
 from lsdbs.scoring.pair_model import PairModel
 
 

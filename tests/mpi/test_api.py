@@ -4,7 +4,7 @@ import pytest
 from tools import FAMILY, PROTEINS, QUERIES
 
 import lsdbs
-from lsdbs.search.scan import ScanJob
+from lsdbs.analyses.search.scan import ScanJob
 
 pytestmark = pytest.mark.mpi(min_size=2)
 

@@ -20,6 +20,7 @@ from sequences import (
 )
 from studies import all_pairs, genotypes_of, simulate
 
+from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
 from lsdbs.kernels.composition import logarithms
@@ -31,7 +32,6 @@ from lsdbs.kernels.simd import Cpu, Tracer
 from lsdbs.kernels.snp_pairs import PValues, geometry
 from lsdbs.kernels.tags import TagReader
 from lsdbs.kernels.text import Runs
-from lsdbs.reads.options import choose_scoring
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
 

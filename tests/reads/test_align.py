@@ -14,7 +14,7 @@ from sequences import dna, mutated, other_strand, protein
 from tools import ISOTYPES, READS, ROOT, command, needs, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.reads import analysis, batch
+from lsdbs.analyses.reads import analysis, batch
 
 PRIMER = "GATTACAGGCTCATCGGTAC"
 

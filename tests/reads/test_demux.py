@@ -8,7 +8,7 @@ from sequences import dna, other_strand
 from tools import PRIMERS, READS, SAMPLES, read_fasta, run, write_fasta
 
 import lsdbs
-from lsdbs.reads.demux.table import read_tags
+from lsdbs.analyses.reads.demux.table import read_tags
 
 FORWARD, REVERSE = "CATGCTGCCTCCCGTAGGAGT", "AGAGTTTGATCCTGGCTCAG"
 A, B = "AGCACGAGCC", "TTCTCGTCGA"

@@ -12,7 +12,7 @@ from sequences import dna, mutated, other_strand
 from tools import ISOTYPES, READS, STORED, needs, run, write_fasta
 
 import lsdbs
-from lsdbs.reads import report
+from lsdbs.analyses.reads import report
 
 REFERENCE = "GATTACAGGCTCATCGGTACCTTGACGCATAGC"
 CHANGED = "GATTACAGGCACATCGGTTTTACCTTGAATAGC"  # a substitution, an insertion and a deletion

@@ -13,10 +13,10 @@ from sequences import mutated, parasail_scores, protein, rescored
 from tools import PROTEINS, QUERIES, write_fasta
 
 import lsdbs
+from lsdbs.analyses.search import queries, report
 from lsdbs.kernels.significance import Significance
 from lsdbs.scoring.matrix import BUILT_IN
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search import queries, report
 
 
 def residues(path):

@@ -10,12 +10,12 @@ from sequences import background, motif_family, protein
 from tools import PROTEINS, QUERIES, run, write_fasta
 
 import lsdbs
+from lsdbs.analyses.search.profiles import job
+from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.formats.alphabet import encode
 from lsdbs.kernels.composition import lambda_of, logarithms
 from lsdbs.scoring.background import AMINO_ACIDS, BY_CODE
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search.profiles import job
-from lsdbs.search.profiles.estimate import estimate
 
 BLOSUM62 = load_scoring()
 

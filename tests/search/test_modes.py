@@ -10,8 +10,8 @@ from sequences import mutated, parasail_scores, protein, rescored
 from tools import QUERIES, refusal, run, write_fasta
 
 import lsdbs
+from lsdbs.analyses.search import plot, scan
 from lsdbs.scoring.scheme import load_scoring
-from lsdbs.search import plot, scan
 
 
 @pytest.fixture

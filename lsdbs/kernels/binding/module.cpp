@@ -23,7 +23,6 @@ NB_MODULE(_native, module) {
   bind_joins(module);
   bind_reads(module);
   bind_snps(module);
-  bind_text(module);
 }
 
 }  // namespace lsdbs

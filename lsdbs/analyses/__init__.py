@@ -1,0 +1,1 @@
+"""The analyses. Each has its options, its jobs and its text formats."""

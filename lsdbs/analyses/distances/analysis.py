@@ -1,0 +1,56 @@
+"""All distances, as rank 0 leads the work: a job for each band of rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.analyses.distances.bands import Stream, bands, mirror
+from lsdbs.analyses.distances.job import Rows, compare
+from lsdbs.database.family import Family
+from lsdbs.database.sequences import Sequences
+from lsdbs.errors import UsageError
+from lsdbs.formats.files import PathLike
+from lsdbs.master.master import Master
+from lsdbs.master.progress import Progress, stage
+from lsdbs.scoring.scheme import Scoring, load_nucleotide_scoring, load_scoring
+
+
+def choose_scoring(
+    family: Family,
+    matrix: PathLike | None = None,
+    gap_open: int | None = None,
+    gap_extend: int | None = None,
+) -> Scoring:
+    if matrix is None and family.alphabet == "dna":
+        return load_nucleotide_scoring(gap_open, gap_extend)
+    scoring = load_scoring(matrix or "BLOSUM62", gap_open, gap_extend)
+    if not np.array_equal(scoring.matrix.scores, scoring.matrix.scores.T):
+        raise UsageError(f"{matrix}: distances need a symmetric matrix")
+    return scoring
+
+
+def count_cells(lengths: NDArray[np.int64]) -> int:
+    """Of all pairs."""
+    return (int(lengths.sum()) ** 2 - int(lengths @ lengths)) // 2
+
+
+def compute_distances(
+    master: Master, sequences: Sequences, scoring: Scoring, progress: Progress
+) -> Stream:
+    """1 - identities / the shorter length."""
+    master.share(sequences)
+    lengths = sequences.lengths()
+    whole = count_cells(lengths) or 1
+    for band in bands(len(sequences)):
+        first, last = band.rows.start, band.rows.stop
+        # Each of the band's sequences meets all later ones, and the longer ones in the band.
+        own = first + np.argsort(-lengths[first:last], kind="stable")
+        later = last + np.argsort(-lengths[last:], kind="stable")
+        subjects = np.concatenate([later, own])
+        rows = Rows(scoring, own, subjects, len(later) + np.arange(len(own)), identities=True)
+        before, after = (1 - count_cells(lengths[row:]) / whole for row in (first, last))
+        table = compare(master, rows, stage(progress, before, after))
+        block = table[np.argsort(own)].take(np.argsort(subjects), axis=1)
+        mirror(block)
+        shorter = np.minimum.outer(lengths[first:last], lengths[first:], dtype=np.int32)
+        mask = band.mask
+        yield band, 1 - block[mask] / shorter[mask]

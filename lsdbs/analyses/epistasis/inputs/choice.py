@@ -1,0 +1,33 @@
+"""From a prefix, or the name of any one file, to the files of genotypes."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from lsdbs.analyses.epistasis.inputs.genotypes import GenotypeFile
+from lsdbs.analyses.epistasis.inputs.plink import read_bed, read_ped
+from lsdbs.analyses.epistasis.inputs.vcf import read_vcf
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import PathLike
+
+Reader = Callable[..., GenotypeFile]
+
+_SETS: dict[tuple[str, ...], Reader] = {
+    (".bed", ".bim", ".fam"): read_bed,
+    (".ped", ".map"): read_ped,
+    (".vcf",): read_vcf,
+    (".vcf.gz",): read_vcf,
+    (".vcf.bgz",): read_vcf,
+}
+
+
+def find_genotypes(prefix: PathLike) -> tuple[Reader, list[Path]]:
+    """The reader, and the files that it takes."""
+    name = os.fspath(prefix)
+    for endings, reader in _SETS.items():
+        if stem := next((name.removesuffix(each) for each in endings if name.endswith(each)), None):
+            return reader, [Path(stem + each) for each in endings]
+    for endings, reader in _SETS.items():
+        if Path(name + endings[0]).exists():
+            return reader, [Path(name + each) for each in endings]
+    raise LsdbsError(f"{name}: there is no such .bed, .ped, .vcf or .vcf.gz")

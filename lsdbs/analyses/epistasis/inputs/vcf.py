@@ -1,0 +1,70 @@
+"""The hard calls of a VCF. pysam would make an object of each, which takes many times as long."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from lsdbs.analyses.epistasis.inputs.genotypes import (
+    Block,
+    GenotypeFile,
+    Sample,
+    Snp,
+    block_size,
+    parse_position,
+)
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import read_lines
+from lsdbs.kernels.snp_pairs import MISSING
+
+_FIXED = 9  # columns before the samples
+_LATER_FIELDS = re.compile(r":[^\t]*")
+
+
+class _Copies(dict[str, int]):
+    """Of the alternative allele, for each way to write a call. A haploid call counts twice."""
+
+    def __missing__(self, call: str) -> int:
+        alleles = re.split("[/|]", call.lstrip("/|"))
+        if len(alleles) > 2 or not {"0", "1", "."}.issuperset(alleles):
+            raise ValueError(f"{call[:40]!r} is not a call of one or two of its alleles")
+        self[call] = MISSING if "." in alleles else alleles.count("1") * 2 // len(alleles)
+        return self[call]
+
+
+def read_vcf(path: Path) -> GenotypeFile:
+    lines = (
+        (n, text.rstrip()) for n, text in read_lines(path) if text.strip() and text[:2] != "##"
+    )
+    heading = next(lines, (0, ""))[1].split("\t")
+    if heading[0] != "#CHROM":
+        raise LsdbsError(f"{path}: is not VCF: it has no line #CHROM, with tabs, above its records")
+    samples, copies = [Sample(name, name) for name in heading[_FIXED:]], _Copies()
+    if not samples:
+        raise LsdbsError(f"{path}: has no samples")
+
+    def parse(line: int, text: str) -> tuple[Snp, bytes]:
+        if (columns := text.count("\t") + 1) != len(heading):
+            raise LsdbsError(f"{path}: line {line}: has {columns} columns, and not {len(heading)}")
+        chromosome, position, name, reference, others, *_, keys, calls = text.split("\t", _FIXED)
+        place = parse_position(position, f"{path}: line {line}")
+        snp = Snp(
+            chromosome, name, place, others.upper(), reference.upper(), "," not in others
+        ).named()
+        if keys.partition(":")[0] != "GT":
+            raise LsdbsError(f"{path}: line {line}: has no GT; this test needs hard calls")
+        if not snp.is_biallelic:
+            return snp, bytes([MISSING]) * len(samples)
+        try:
+            return snp, bytes(map(copies.__getitem__, _LATER_FIELDS.sub("", calls).split("\t")))
+        except ValueError as error:
+            raise LsdbsError(f"{path}: line {line}: {error}") from None
+
+    def blocks() -> Iterator[Block]:
+        while parsed := [parse(*each) for each in islice(lines, block_size(samples))]:
+            snps, calls = zip(*parsed, strict=True)
+            yield Block(list(snps), np.frombuffer(b"".join(calls), np.uint8).reshape(len(snps), -1))
+
+    return GenotypeFile(str(path), samples, None, blocks())

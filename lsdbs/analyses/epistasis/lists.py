@@ -1,0 +1,110 @@
+"""The pairs that `--snps`, `--against` and `--pairs` ask for."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import dropwhile
+
+import numpy as np
+
+from lsdbs.analyses.epistasis.study import Study
+from lsdbs.analyses.epistasis.tiles import Crossed, Flags, Listed, Pairs
+from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.choice import implied_format
+from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
+from lsdbs.formats.tables import read_table
+from lsdbs.formats.wording import counted, not_a_formula, some
+
+log = logging.getLogger("lsdbs")
+
+_TITLE_ROWS = 2
+_COMMENT = re.compile(r"(^|\s)#.*")
+_WORD = re.compile(r"""[^\s,;"]+""")
+
+
+def check_choice(snps: PathLike | None, against: PathLike | None, pairs: PathLike | None) -> str:
+    """Returns what chooses the pairs, as it is stored."""
+    if against is not None and snps is None:
+        raise UsageError("--against needs --snps")
+    if pairs is not None and snps is not None:
+        raise UsageError("give --pairs or --snps, but not both")
+    return "pairs" if pairs is not None else "snps" if snps is not None else "all"
+
+
+def choose_pairs(
+    study: Study, snps: PathLike | None, against: PathLike | None, pairs: PathLike | None
+) -> Pairs:
+    everything = np.ones(len(study.snps), bool)
+    if snps is None and pairs is None:
+        return Crossed(everything, everything)
+    index = _Index(study)
+    if pairs is not None:
+        return _listed_pairs(pairs, index)
+    return Crossed(*(everything if p is None else _listed(p, index) for p in (snps, against)))
+
+
+class _Index(defaultdict[str, list[int]]):
+    """By name in small letters, also as a table writes it."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(list)
+        self.count = len(study.snps)
+        for place, snp in enumerate(study.snps):
+            for name in {snp.name, not_a_formula(snp.name)}:
+                self[name.lower()].append(place)
+        self._dropped = {name.lower() for name in study.dropped_names}
+
+    def tell_unknown(self, names: Iterable[str], source: str) -> None:
+        absent = [name for name in dict.fromkeys(names) if name.lower() not in self]
+        for is_dropped, fate in ((True, "dropped"), (False, "not in the study")):
+            if some_names := [n for n in absent if (n.lower() in self._dropped) == is_dropped]:
+                count = counted(len(some_names), "SNP is", "SNPs are")
+                log.warning("%s: %s %s: %s", source, count, fate, some(some_names))
+
+
+def _listed(path: PathLike, index: _Index) -> Flags:
+    text, source = "".join(read_text(path)), describe(path)
+    refuse_utf16(text, source)
+    words = _COMMENT.sub("", text).split()
+    names = [
+        n for word in words for n in ([word] if word.lower() in index else _WORD.findall(word))
+    ]
+    flags = np.zeros(index.count, bool)
+    flags[[place for name in names for place in index.get(name.lower(), [])]] = True
+    index.tell_unknown(names, source)
+    if not flags.any():
+        raise LsdbsError(f"{source}: names no SNP that is tested")
+    return flags
+
+
+def _listed_pairs(path: PathLike, index: _Index) -> Listed:
+    named, source = _read_pairs(path), describe(path)
+    index.tell_unknown((name for pair in named for name in pair), source)
+    places = [[index.get(name.lower(), []) for name in pair] for pair in named]
+    for pair, (first, second) in zip(named, places, strict=True):
+        if len(first) > 1 or len(second) > 1:
+            raise LsdbsError(f"{source}: several SNPs are called {pair[len(first) < 2]}")
+    pairs = [
+        sorted(first + second) for first, second in places if first and second and first != second
+    ]
+    if named and not pairs:
+        raise LsdbsError(f"{source}: names no pair of SNPs that are tested")
+    return Listed(np.unique(np.array(pairs, np.int64).reshape(-1, 2), axis=0), index.count)
+
+
+def _read_pairs(path: PathLike) -> list[tuple[str, str]]:
+    """From the columns SNP1 and SNP2, or from a table of just two."""
+    if implied_format(path) == "hdf5":
+        from lsdbs.analyses.epistasis.stored import read_names  # h5py is slow to import
+
+        return read_names(path)
+    rows = read_table(path)
+    for number, row in enumerate(rows):
+        if {"SNP1", "SNP2"} <= set(headings := [cell.upper() for cell in row.cells]):
+            first, second = map(headings.index, ("SNP1", "SNP2"))
+            return [(each.cell(first), each.cell(second)) for each in rows[number + 1 :]]
+    pairs = list(dropwhile(lambda row: row.filled != 2, rows))  # a title
+    if not pairs or any(row.filled != 2 for row in pairs) or len(rows) > len(pairs) + _TITLE_ROWS:
+        raise LsdbsError(f"{describe(path)}: needs the columns SNP1 and SNP2, or just two columns")
+    return [(first, second) for first, second in (filter(None, row.cells) for row in pairs)]

@@ -1,0 +1,139 @@
+"""The samples and SNPs that are tested, and the count of those that are not."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from lsdbs.analyses.epistasis.inputs.genotypes import Block, GenotypeFile, Snp
+from lsdbs.analyses.epistasis.inputs.traits import Traits
+from lsdbs.analyses.epistasis.options import Options
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.files import to_bytes
+from lsdbs.formats.wording import counted
+from lsdbs.kernels.snp_pairs import MISSING, Genotypes, pack, padded
+
+# Why samples and SNPs are dropped, as it is stored and as it is said.
+SAMPLE_REASONS = {"no_phenotype": "without a phenotype", "no_covariate": "lacking a covariate"}
+SNP_REASONS = {
+    "sex_chromosome": "on X, Y or MT",
+    "multiallelic": "with over two alleles",
+    "missing_calls": "over --geno",
+    "monomorphic": "monomorphic",
+    "rare": "under --maf",
+}
+
+_UNPAIRED = ("x", "y", "m", "mt", "23", "24", "26")
+_SNP_BYTES = 400  # beside its planes
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    snps: list[Snp]
+    genotypes: Genotypes
+    dropped: dict[str, int]
+    dropped_names: set[str]  # of SNPs
+    phenotype: str
+    covariates: list[str]
+
+    @classmethod
+    def read(
+        cls,
+        file: GenotypeFile,
+        traits: Traits,
+        options: Options,
+        require_bytes: Callable[[int, str], None],
+    ) -> Self:
+        cases, controls, phenotype, covariates, unused = traits.read(file)
+        chosen, dropped = np.append(cases, controls), Counter(unused)
+        snps: list[Snp] = []
+        planes, names = [], set()
+        for block in map(_with_minor_alleles, file.blocks):
+            calls, reasons = _sift(Block(block.snps, block.calls.take(chosen, axis=1)), options)
+            planes.append(pack(calls, len(cases)))
+            snps += [snp for snp, reason in zip(block.snps, reasons, strict=True) if not reason]
+            names |= {snp.name for snp, reason in zip(block.snps, reasons, strict=True) if reason}
+            dropped.update(filter(None, reasons))
+            size = len(snps) * (3 * planes[0].itemsize * planes[0].shape[2])
+            require_bytes(
+                3 * size + _SNP_BYTES * len(snps), f"holding the first {len(snps):,} SNPs"
+            )
+        if len(snps) < 2:
+            why = describe_dropped(dropped, "SNP", SNP_REASONS)
+            raise LsdbsError(f"there is no pair to test: {counted(len(snps), 'SNP')}, {why}")
+        values = np.reshape([*covariates.values()], (-1, len(chosen)))
+        columns = np.ascontiguousarray(padded(values, len(cases), 0).T, float)
+        genotypes = Genotypes(
+            np.concatenate(planes), _places(snps), len(cases), len(chosen), columns
+        )
+        counts = {key: dropped[key] for key in SAMPLE_REASONS | SNP_REASONS}
+        return cls(snps, genotypes, counts, names, phenotype, [*covariates])
+
+    @property
+    def checksum(self) -> str:
+        digest = xxhash.xxh3_128(
+            to_bytes(repr([self.genotypes.cases, *(snp[:3] for snp in self.snps)]))
+        )
+        for array in (self.genotypes.planes, self.genotypes.covariates):
+            digest.update(array.reshape(-1).data)
+        return digest.hexdigest()
+
+
+def describe_dropped(dropped: Mapping[str, int], kind: str, reasons: Mapping[str, str]) -> str:
+    counts = {text: dropped[key] for key, text in reasons.items() if dropped[key]}
+    why = f" ({', '.join(f'{n:,} {text}' for text, n in counts.items())})" if counts else ""
+    return f"{counted(sum(counts.values()), kind)} dropped{why}"
+
+
+def _count(calls: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each SNP, the alleles that are called, and how many of them are the counted one."""
+    missing = np.count_nonzero(calls == MISSING, axis=1)
+    return 2 * (calls.shape[1] - missing), calls.sum(axis=1, dtype=np.int64) - MISSING * missing
+
+
+def _with_minor_alleles(block: Block) -> Block:
+    """Among all samples, so that neither the traits nor the format can turn an odds ratio."""
+    (alleles, copies), snps, calls = _count(block.calls), list(block.snps), block.calls.copy()
+    is_later = [snp.allele > snp.other_allele for snp in snps]
+    turned = np.flatnonzero(2 * copies + is_later > alleles)
+    calls[turned] = (2 - calls[turned]) & 3  # MISSING stays
+    for k in turned.tolist():
+        snps[k] = snps[k]._replace(allele=snps[k].other_allele, other_allele=snps[k].allele)
+    return Block(snps, calls)
+
+
+def _sift(block: Block, options: Options) -> tuple[NDArray[np.uint8], list[str]]:
+    """The calls of the SNPs that stay, and why each of the others goes."""
+    (alleles, copies), samples = _count(block.calls), block.calls.shape[1]
+    minor, missing = np.minimum(copies, alleles - copies), samples - alleles // 2
+    is_unpaired = [
+        _chromosome(snp) in _UNPAIRED and not options.all_chromosomes for snp in block.snps
+    ]
+    faults = [
+        np.array(is_unpaired),
+        np.array([not snp.is_biallelic for snp in block.snps]),
+        missing / samples > options.geno,
+        minor == 0,
+        minor / np.maximum(alleles, 1) < options.maf,
+    ]
+    reasons = np.select(faults, list(SNP_REASONS), "")
+    return block.calls[reasons == ""], reasons.tolist()
+
+
+def _chromosome(snp: Snp) -> str:
+    return snp.chromosome.lower().removeprefix("chr")
+
+
+def _places(snps: list[Snp]) -> NDArray[np.int64]:
+    """A SNP that has no place is far from all others."""
+    numbers: dict[object, int] = {}
+    keys = (
+        k if snp.position <= 0 or _chromosome(snp) == "0" else _chromosome(snp)
+        for k, snp in enumerate(snps)
+    )
+    far = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64) << 38
+    return np.asarray(far + [snp.position for snp in snps], np.int64)

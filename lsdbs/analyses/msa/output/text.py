@@ -1,0 +1,81 @@
+"""An alignment's text formats."""
+
+import json
+from typing import TextIO
+
+import numpy as np
+
+from lsdbs.analyses.msa.rows import GAP, Rows
+from lsdbs.formats.fasta import identifier
+
+_LINE = 60  # columns
+
+# Clustal marks a column with `:` or `.` if all of its residues are in one of these groups.
+_STRONG = ("STA", "NEQK", "NHQK", "NDEQ", "QHRK", "MILV", "MILF", "HY", "FYW")
+_WEAK = ("CSA", "ATV", "SAG", "STNK", "STPA", "SGND", "SNDEQK", "NDEQHK", "NEQHRK", "FVLIM", "HFY")
+
+
+def write_fasta(file: TextIO, rows: Rows) -> None:
+    for title, row in zip(rows.titles, rows, strict=True):
+        lines = [row[first : first + _LINE] for first in range(0, len(row), _LINE)]
+        file.write("\n".join([f">{title}", *lines, ""]))
+
+
+def write_json(file: TextIO, rows: Rows) -> None:
+    file.write(f'{{"alphabet": "{rows.alphabet}", "columns": {rows.layout.width}, "sequences": [')
+    for number, (title, row) in enumerate(zip(rows.titles, rows, strict=True)):
+        file.write("," * bool(number) + "\n" + json.dumps({"title": title, "row": row}))
+    file.write("]}\n")
+
+
+def write_clustal(file: TextIO, rows: Rows) -> None:
+    file.write("CLUSTAL multiple sequence alignment by lsdbs\n\n")
+    labels, marks = _labels(rows), _marks(rows)
+    for number, block in enumerate(rows.blocks(_LINE)):
+        text, width = block.tobytes().decode(), block.shape[1]
+        file.write("\n")
+        for k, label in enumerate(labels):
+            file.write(f"{label}{text[k * width : (k + 1) * width]}\n")
+        file.write(f"{'':{len(labels[0])}}{marks[number * _LINE : (number + 1) * _LINE]}\n")
+
+
+def write_stockholm(file: TextIO, rows: Rows) -> None:
+    file.write("# STOCKHOLM 1.0\n")
+    labels = _labels(rows)
+    for label, title in zip(labels, rows.titles, strict=True):
+        if description := title.removeprefix(identifier(title)).strip():
+            file.write(f"#=GS {label}DE {description}\n")
+    file.write("\n")
+    file.writelines(f"{label}{row}\n" for label, row in zip(labels, rows, strict=True))
+    file.write("//\n")
+
+
+def write_phylip(file: TextIO, rows: Rows) -> None:
+    file.write(f"{len(rows)} {rows.layout.width}\n")
+    file.writelines(f"{label}{row}\n" for label, row in zip(_labels(rows), rows, strict=True))
+
+
+def write_a3m(file: TextIO, rows: Rows) -> None:
+    """The first sequence's columns are the match states. Residues in others are in lower case."""
+    is_match = np.zeros(rows.layout.width, bool)
+    is_match[rows.layout[0]] = True
+    for title, row in zip(rows.titles, rows, strict=True):
+        upper, lower = (np.frombuffer(case.encode(), "u1") for case in (row.upper(), row.lower()))
+        letters = np.where(is_match, upper, lower)[is_match | (upper != GAP)]
+        file.write(f">{title}\n{letters.tobytes().decode()}\n")
+
+
+def _labels(rows: Rows) -> list[str]:
+    """Whole names, in a field that also suits a strict PHYLIP reader if all are short."""
+    names = rows.names
+    width = max(10, *(len(name) + 1 for name in names))
+    return [name.ljust(width) for name in names]
+
+
+def _marks(rows: Rows) -> str:
+    marks = np.full(rows.layout.width, " ")
+    for mark, groups in ((".", _WEAK), (":", _STRONG)) if rows.alphabet == "protein" else ():
+        for group in groups:
+            marks[sum(rows.tallies.get(letter, 0) for letter in group) == len(rows)] = mark
+    marks[rows.conservation() == 1] = "*"
+    return "".join(marks)

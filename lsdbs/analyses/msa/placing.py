@@ -1,0 +1,89 @@
+"""The job that finds the columns of an alignment for sequences outside it."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lsdbs.analyses.msa.layout import Indices, Layout, offsets
+from lsdbs.analyses.msa.posteriors import PairHmmJob
+from lsdbs.kernels.devices import Device
+from lsdbs.kernels.joins import Evidence, Places, best_path
+from lsdbs.kernels.pair_hmm import Capped, Posteriors
+from lsdbs.kernels.simd import Cpu
+from lsdbs.master.master import Master
+from lsdbs.master.progress import Progress
+from lsdbs.worker.job import Runner, Span, Unfinished
+
+_CHORE_NEWCOMERS = 256
+
+
+class Request(NamedTuple):
+    known: Layout  # a row for each sequence, which is empty unless it is a guide
+    newcomers: Indices
+    guides: Indices  # [newcomer, k]
+
+
+class Placed(NamedTuple):
+    first: Indices  # newcomer
+    columns: Places  # for their residues, end to end, or -1
+
+
+class PlaceJob(PairHmmJob[Placed]):
+    """Each newcomer goes where its posteriors with its guides sum highest."""
+
+    piece = Placed
+
+    def __init__(self, sequences: Capped, request: Request) -> None:
+        self._sequences, self._request = sequences, request
+        self._lengths = sequences.lengths() - 2  # without their caps
+        self._edges = offsets(self._lengths[request.newcomers])
+        heights, widths = np.diff(self._edges), self._lengths[request.guides]
+        super().__init__(heights * widths.sum(axis=1), thread_work=heights * widths.max(axis=1))
+
+    def footprint(self, span: Span) -> int:
+        items = self.items(span)
+        residues = int(self._edges[items.stop] - self._edges[items.start])
+        return 40 * residues * int(self._request.guides.shape[1])
+
+    def runner(self, device: Device) -> Runner[list[Placed]]:
+        hmm, width = device.pair_hmm(self._sequences), self._request.guides.shape[1]
+
+        def run(span: Span) -> Unfinished[list[Placed]]:
+            items = self.items(span)
+            newcomers, guides = self._request.newcomers[items], self._request.guides[items]
+            pairs = np.repeat(newcomers, width), guides.ravel()
+            # The lanes of a vector share their rows, and a lone guide is shared by its neighbours.
+            found = hmm.posteriors(*(pairs if width > 1 else pairs[::-1]))
+            return Unfinished(
+                [
+                    partial(
+                        self._place,
+                        items.start + k,
+                        found.part(k * width, _CHORE_NEWCOMERS * width),
+                    )
+                    for k in range(0, len(newcomers), _CHORE_NEWCOMERS)
+                ]
+            )
+
+        return run
+
+    def _place(self, first: int, posteriors: Posteriors, cpu: Cpu) -> list[Placed]:
+        """Places the newcomers from `first` on, as far as the posteriors go."""
+        known, newcomers, guides = self._request
+        ones, evidence = np.ones(guides.shape[1], np.float32), Evidence(self._lengths)
+        evidence.add(posteriors)
+        columns = [
+            best_path(evidence.sum(evidence.alone(int(newcomers[k])), known.side(guides[k], ones)))
+            for k in range(first, first + len(posteriors.rows) // len(ones))
+        ]
+        return [Placed(np.array([first]), np.concatenate(columns))]
+
+
+def place(master: Master, sequences: Capped, request: Request, progress: Progress) -> Places:
+    """A column or -1 for each residue of the newcomers."""
+    pieces: list[Placed] = []
+    master.share(sequences)
+    master.run(partial(PlaceJob, request=request), pieces.extend, progress)
+    pieces.sort(key=lambda piece: int(piece.first[0]))
+    return np.concatenate([np.empty(0, np.int32), *(piece.columns for piece in pieces)])

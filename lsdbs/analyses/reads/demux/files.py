@@ -1,0 +1,67 @@
+"""Writes each read to its sample's file, or to that of the unassigned, and counts them."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+
+from lsdbs.analyses.reads.batch import Batch
+from lsdbs.analyses.reads.demux.job import Verdicts
+from lsdbs.analyses.reads.demux.verdicts import NO_PRIMER, REASONS, VERDICT
+from lsdbs.analyses.reads.letters import reverse_complement
+from lsdbs.formats.folders import Folder
+from lsdbs.formats.wording import table_cell
+
+_UNASSIGNED = "unassigned"
+
+
+class SampleFiles:
+    def __init__(self, folder: Folder, samples: list[str]) -> None:
+        self._samples, self._counts = samples, Counter[int]()
+        self._summary = folder.start("summary", ".tsv")[1]
+        self._files = [folder.start(name) for name in (_UNASSIGNED, *samples)]
+
+    def write(self, reads: Batch, pieces: list[Verdicts]) -> None:
+        verdicts = np.zeros(len(reads), VERDICT)
+        verdicts["sample"] = NO_PRIMER
+        for (records,) in pieces:
+            verdicts[records["read"]] = records
+        texts = defaultdict(list)
+        for k, (_, sample, minus, start, stop) in enumerate(verdicts.tolist()):
+            title, letters = reads.titles[k], reads.letters[k]
+            qualities = reads.qualities[k] if reads.qualities else ""
+            if sample < 0:
+                title = f"{title} reason={REASONS[sample]}"
+            else:
+                if minus:
+                    letters, qualities = reverse_complement(letters), qualities[::-1]
+                letters, qualities = letters[start:stop], qualities[start:stop]
+            texts[max(sample + 1, 0)].append(
+                f"@{title}\n{letters}\n+\n{qualities}\n"
+                if reads.qualities
+                else f">{title}\n{letters}\n"
+            )
+        for place, parts in texts.items():
+            self._files[place][1]("".join(parts))
+        self._counts.update(verdicts["sample"].tolist())
+
+    def finish(self) -> dict[str, Any]:
+        """Writes the summary, and returns the same."""
+        unassigned, *files = (name for name, _ in self._files)
+        samples = {name: self._counts[k] for k, name in enumerate(self._samples)}
+        reasons = {reason: self._counts[k] for k, reason in REASONS.items()}
+        rows = [
+            ("sample", "reads", "file", "reason"),
+            *(
+                (table_cell(name), n, file, "")
+                for (name, n), file in zip(samples.items(), files, strict=True)
+            ),
+            *((_UNASSIGNED, n, unassigned, reason) for reason, n in reasons.items()),
+        ]
+        self._summary("".join("\t".join(map(str, row)) + "\n" for row in rows))
+        return {
+            "reads": self._counts.total(),
+            "samples": samples,
+            "unassigned": reasons,
+            "files": dict(zip(samples, files, strict=True)),
+        }

@@ -1,0 +1,77 @@
+"""The job that finds the primers in a batch of reads, and from their tags the samples."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lsdbs.analyses.reads.demux.design import Design
+from lsdbs.analyses.reads.demux.verdicts import Sites, judge
+from lsdbs.analyses.reads.job import BUNDLE_LANES, Bundles
+from lsdbs.analyses.reads.options import GAP_EXTEND, GAP_OPEN, MATCH, MISMATCH, Options
+from lsdbs.analyses.reads.rounds import Finder
+from lsdbs.database.sequences import Sequences
+from lsdbs.formats.alphabet import END
+from lsdbs.kernels.devices import Device
+from lsdbs.kernels.read_pairs import ReadProblem, Records
+from lsdbs.kernels.simd import Cpu
+from lsdbs.scoring.matrix import Matrix
+from lsdbs.scoring.scheme import Scoring
+from lsdbs.worker.items import ItemJob
+from lsdbs.worker.job import Runner, Span, Unfinished
+
+_SITES = 16  # that are tried for each primer and strand
+_SITE_BYTES = 1000  # beside one for each tag
+_CHORE_READS = 1024
+
+
+class Verdicts(NamedTuple):
+    records: Records
+
+
+class DemuxJob(ItemJob[Verdicts]):
+    """An item is a bundle against all primers. A unit is a cell."""
+
+    piece = Verdicts
+    pace = 2e9
+    uses_gpu = True
+
+    def __init__(self, design: Design, reads: Sequences) -> None:
+        self._design, self._reads, reader = design, reads, design.reader
+        scores = np.where(reader.fits.T, MATCH, MISMATCH).astype(np.int8)
+        scores[END:] = scores[:, END:] = 0
+        scoring = Scoring(Matrix("primers", scores), GAP_OPEN, GAP_EXTEND)
+        self._options = Options(scoring, "dna", hits=_SITES)
+        self._problem = ReadProblem.make(scoring, reader.fits.T, reads, reader.primers)
+        self._bundles, self._rows = Bundles(reads, self._options.strands), reader.primers.lengths()
+        costs, thread_work = self._bundles.costs(self._rows), self._bundles.thread_work(self._rows)
+        super().__init__(costs.sum(axis=1), thread_work.max(axis=1))
+
+    def footprint(self, span: Span) -> int:
+        items = self.items(span)
+        site_bytes = _SITE_BYTES + 12 * len(self._design.owners)
+        return int(items.stop - items.start) * BUNDLE_LANES * len(self._rows) * site_bytes
+
+    def runner(self, device: Device) -> Runner[list[Verdicts]]:
+        reader, count = self._design.reader, self._bundles.reads
+        # No error costs more than a deletion, so no site within the allowed errors scores less.
+        floors = MATCH * self._rows - (MATCH + GAP_EXTEND) * reader.primer_errors.astype(float)
+        finder = Finder(device, self._problem, count, self._options, floors)
+
+        def run(span: Span) -> Unfinished[list[Verdicts]]:
+            items, primers = self.items(span), len(self._rows)
+            places = np.divmod(np.arange(items.start * primers, items.stop * primers), primers)
+            hits = finder.hits(self._bundles.pairs(*places)).records
+            parts = hits["read"] % -(-(items.stop - items.start) * BUNDLE_LANES // _CHORE_READS)
+            chores = range(parts.max(initial=0) + 1)  # each has all the sites of its reads
+            return Unfinished([partial(self._judge, hits[parts == k]) for k in chores])
+
+        return run
+
+    def _judge(self, hits: Records, cpu: Cpu) -> list[Verdicts]:
+        read, primer, minus = (hits[n].astype(np.int64) for n in ("read", "reference", "minus"))
+        ends = hits["read_end"] + self._rows[primer] - hits["reference_end"]
+        stranded = np.where(minus, 2 * self._bundles.reads - 1 - read, read)
+        readings = self._design.reader.read(self._reads, np.stack([stranded, primer, ends], axis=1))
+        sites = Sites(read, minus, primer, self._reads.lengths(read), *readings)
+        return [Verdicts(judge(sites, self._design))]

@@ -1,0 +1,241 @@
+"""The jobs that score every pair, and keep each query's best hits."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.analyses.search.evalues import Evalues
+from lsdbs.analyses.search.grid import Grid
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.queries import Probes
+from lsdbs.analyses.search.ranking import HIT, Hits, beyond_top, join, shortlist
+from lsdbs.database.reader import Database
+from lsdbs.database.selection import Selection
+from lsdbs.database.sequences import Sequences
+from lsdbs.kernels.devices import Device
+from lsdbs.kernels.gpu.structs import LANES
+from lsdbs.kernels.problem import SKIPPED, Floors, length_changes
+from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
+
+# The shortest length of each class of subjects. Across a class, the score that an E-value demands
+# changes by less than 1.
+_CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
+
+# While they are scanned and sorted.
+_SUBJECT_BYTES = 64
+_HIT_BYTES = 150
+_MOST_SEEN_BYTES = 16 << 20  # a --top that keeps more than this raises no floors
+
+_CHORE_CELLS = 2e8  # of the alignments that correct for composition; about 50 ms
+
+_PAIRS_AT_ONCE = 1 << 18  # of a global scan...
+_QUERIES_AT_ONCE = 1 << 10  # ...which leaves each query enough subjects to fill the lanes
+
+# Scans a stretch of subjects, of which some are admitted. Its hits count queries from the group's.
+Sweep = Callable[[range, NDArray[np.bool_]], Hits]
+
+
+class ScanJob(Job[Hits]):
+    pace = 20e9
+    partitioned = True
+    uses_gpu = True
+
+    def __init__(
+        self,
+        database: Database,
+        probes: Probes,
+        options: Options,
+        selection: Selection,
+        sieve: bool,
+    ) -> None:
+        self._database, self._probes, self._selection = database, probes, selection
+        self._options, self._sieve = options, sieve
+        self._grid = Grid(probes.sequences, database)
+        self.size, self._longest_query = self._grid.size, int(probes.sequences.lengths().max())
+        # What a pair needs, to be of use to each query. These only tighten, so a runner that sees
+        # an old value merely finds more.
+        least = np.iinfo(np.int64).min if options.ranks_globally else 1
+        self._least_score = np.full(len(probes.sequences), least, np.int64)
+        self._most_evalue = np.full(len(probes.sequences), options.evalue, np.float64)
+        self._seen = Pile(self)
+
+    @abstractmethod
+    def _sweep(self, device: Device, queries: range) -> Sweep: ...
+
+    def boundary(self, position: int) -> int:
+        return self._grid.boundary(position)
+
+    def footprint(self, span: Span) -> int:
+        options, total = self._options, 0
+        for queries, subjects in self._grid.blocks(span):
+            hits = (
+                len(subjects) if options.keep_ties else min(options.top or math.inf, len(subjects))
+            )
+            total += self._database.subjects.part(subjects.start, subjects.stop).residues
+            total += _SUBJECT_BYTES * len(subjects) + _HIT_BYTES * len(queries) * int(hits)
+        return total
+
+    def thread_work(self, span: Span) -> float:
+        """A warp shares a pair, and a stretch of the database starts with its longest subject."""
+        _, subjects = next(self._grid.blocks(span))
+        return self._longest_query * int(self._lengths(subjects[:1])[0]) / LANES
+
+    def runner(self, device: Device) -> Runner[Hits]:
+        sweep = lru_cache(maxsize=1)(lambda queries: self._sweep(device, queries))
+
+        def scan(queries: range, subjects: range) -> Hits:
+            hits, admitted = np.empty(0, HIT), self._selection.admits(self._database, subjects)
+            if admitted.any():
+                self._database.verify_subjects(subjects.start, subjects.stop)
+                hits = sweep(queries)(subjects, admitted)
+                hits["query"] += queries.start
+            self._database.trim()
+            return hits
+
+        return lambda span: self._conclude([scan(*block) for block in self._grid.blocks(span)])
+
+    def merge(self, results: Sequence[Hits]) -> Hits:
+        return shortlist(self._useful(join(results)), self._options)
+
+    def to_arrays(self, result: Hits) -> Sequence[NDArray[Any]]:
+        return [result]
+
+    def from_arrays(self, arrays: Sequence[NDArray[Any]]) -> Hits:
+        return arrays[0]
+
+    def learn(self, result: Hits) -> None:
+        if self._options.top and self._seen.bytes < _MOST_SEEN_BYTES and self._seen.add(result):
+            self.heed(self.advise(self._seen.merged()))
+
+    def advise(self, result: Hits) -> Hits | None:
+        """The runners-up."""
+        runners_up = result[beyond_top(result, self._options)]
+        return runners_up if len(runners_up) else None
+
+    def heed(self, advice: Hits | None) -> None:
+        if advice is None:
+            return
+        if self._options.rank_field == "score":
+            np.maximum.at(self._least_score, advice["query"], advice["score"])
+        else:
+            np.minimum.at(self._most_evalue, advice["query"], advice["evalue"])
+
+    def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
+        """Makes a task's result of what its sweeps have found."""
+        return self.merge(found)
+
+    def _useful(self, hits: Hits) -> Hits:
+        useless = hits["score"] < self._least_score[hits["query"]]
+        useless |= hits["evalue"] > self._most_evalue[hits["query"]]
+        return hits.compress(~useless) if useless.any() else hits
+
+    def _hits(
+        self, queries: NDArray[np.integer], subjects: NDArray[np.int64], scores: NDArray[np.integer]
+    ) -> Hits:
+        hits = np.empty(len(subjects), HIT)
+        hits["query"], hits["subject"], hits["score"] = queries, subjects, scores
+        hits["ordinal"] = self._database.ordinals[subjects]
+        hits["length"] = self._database.subjects.lengths(subjects)
+        hits["evalue"], hits["worth"] = math.nan, 1
+        return hits
+
+    def _lengths(self, subjects: range) -> NDArray[np.int64]:
+        return self._database.subjects.part(subjects.start, subjects.stop).lengths()
+
+
+class LocalScan(ScanJob):
+    def _sweep(self, device: Device, queries: range) -> Sweep:
+        options, rows = self._options, slice(queries.start, queries.stop)
+        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
+        scanner = device.scanner(problem, self._sieve)
+        query_lengths = problem.queries.lengths()
+        evalues = Evalues(options, query_lengths)
+
+        def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
+            present, classes = _classify(problem.subjects.part(subjects.start, subjects.stop))
+            if not admitted.all():
+                classes[~admitted] = SKIPPED
+            scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
+            most = self._most_evalue[rows].copy()
+            if evalues.significance and most.min() < math.inf:
+                limits = query_lengths, _CLASSES[present], _CLASSES[present + 1] - 1
+                scores = np.maximum(scores, evalues.significance.least_scores(most, *limits))
+
+            found = scanner.scan(Floors(subjects.start, classes, scores.astype(np.int32)))
+            hits = self._hits(found["query"], found["subject"], found["score"])
+            evalues.assign(hits)
+            return hits
+
+        return sweep
+
+    def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
+        if not self._options.composition or not len(hits := self._useful(join(found))):
+            return self.merge(found)
+        hits = hits.take(np.argsort(hits["query"], kind="stable"))
+        cells = np.cumsum(self._probes.sequences.lengths(hits["query"]) * hits["length"])
+        cuts = np.flatnonzero(np.diff(cells // _CHORE_CELLS)) + 1
+        return Unfinished([partial(self._correct, part) for part in np.split(hits, cuts)])
+
+    def _correct(self, hits: Hits, cpu: Cpu) -> Hits:
+        """Corrects hits, which are sorted by their query, for composition."""
+        queries = range(hits["query"][0], hits["query"][-1] + 1)
+        problem = self._probes.part(queries).problem(self._options.scoring, self._database.subjects)
+        hits["query"] -= queries.start
+        Evalues(self._options, problem.queries.lengths()).correct(hits, Tracer(cpu, problem))
+        hits["query"] += queries.start
+        self._database.trim()
+        return self.merge([hits])
+
+
+def _classify(subjects: Sequences) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """Returns the classes that occur, and for each subject its class's place among those."""
+    firsts = length_changes(subjects)
+    classes = np.searchsorted(_CLASSES, subjects.lengths(firsts), side="right") - 1
+    present = np.flatnonzero(counts := np.bincount(classes))
+    places = (np.cumsum(counts > 0) - 1).astype(np.uint8)
+    return present, places[classes].repeat(np.diff(firsts, append=len(subjects)))
+
+
+class GlobalScan(ScanJob):
+    """In a hybrid search it scores only the subjects in each query's window."""
+
+    # Where windows hold no subjects the line costs nothing, which makes a device look far too fast.
+    largest_piece = 2e11
+
+    def _sweep(self, device: Device, queries: range) -> Sweep:
+        options, least = self._options, self._least_score[queries.start : queries.stop]
+        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects, True)
+        scorer, query_lengths = device.pair_scorer(problem), problem.queries.lengths()
+
+        def sweep(stretch: range, admitted: NDArray[np.bool_]) -> Hits:
+            places, lengths = np.flatnonzero(admitted), self._lengths(stretch)
+            best = [np.empty(0, HIT)]
+            for rows, columns in _tiles(len(queries), len(places)):
+                wanted = options.scores_globally(
+                    query_lengths[rows, None], lengths[places[columns]]
+                )
+                down, across = wanted.nonzero()
+                pairs = rows.start + down, stretch.start + places[columns][across]
+                scores = scorer.scores(*pairs)
+                useful = scores >= least[pairs[0]]
+                best.append(self._hits(*(each[useful] for each in (*pairs, scores))))
+                if options.top:
+                    best = [kept := shortlist(join(best), options)]
+                    if (runners_up := self.advise(kept)) is not None:
+                        np.maximum.at(least, runners_up["query"], runners_up["score"])
+            return join(best).copy()
+
+        return sweep
+
+
+def _tiles(queries: int, subjects: int) -> Iterator[tuple[slice, slice]]:
+    width = _PAIRS_AT_ONCE // min(queries, _QUERIES_AT_ONCE)
+    for row in range(0, queries, _QUERIES_AT_ONCE):
+        for column in range(0, subjects, width):
+            yield slice(row, row + _QUERIES_AT_ONCE), slice(column, column + width)

@@ -1,0 +1,95 @@
+"""Reads queries: sequences, matrices or alignments."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from lsdbs.analyses.search.profiles.alignment import read_alignment
+from lsdbs.analyses.search.profiles.estimate import estimate
+from lsdbs.analyses.search.profiles.pssm import read_pssms
+from lsdbs.analyses.search.queries import Query
+from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.choice import implied_format
+from lsdbs.formats.fasta import read_fasta
+from lsdbs.formats.files import STANDARD, PathLike, describe, ending, reading, short_name
+from lsdbs.formats.wording import counted, either, some
+from lsdbs.kernels.composition import lambda_of
+from lsdbs.scoring.background import BY_CODE
+from lsdbs.scoring.scheme import Scoring
+
+log = logging.getLogger("lsdbs")
+
+LONGEST_QUERY = 10_000_000  # keeps any local score within 32 bits
+QUERY_FORMATS = ("sequences", "pssm", "alignment")
+
+_IMPLIED = {"pssm": "pssm"} | dict.fromkeys(("a2m", "a3m", "clustal", "stockholm"), "alignment")
+_FARTHEST_SCALE = 1.5  # of a saved matrix's scores, from the substitution matrix's
+
+
+@dataclass(frozen=True)
+class Sources:
+    formats: dict[PathLike, str]  # of each file
+
+    @classmethod
+    def find(cls, path: PathLike, query_format: str | None) -> Self:
+        """A folder stands for the matrices and alignments in it."""
+        if query_format not in (None, *QUERY_FORMATS):
+            raise UsageError(
+                f"--query-format must be {either(QUERY_FORMATS)}, not {query_format!r}"
+            )
+
+        def kind(file: PathLike) -> str:
+            return query_format or _IMPLIED.get(implied_format(file) or "", "sequences")
+
+        if path == STANDARD or not Path(path).is_dir():
+            return cls({path: kind(path)})
+        with reading(path):
+            files = sorted(f for f in Path(path).iterdir() if f.is_file() and f.name[0] != ".")
+        if found := [file for file in files if kind(file) != "sequences"]:
+            if others := [file.name for file in files if kind(file) == "sequences"]:
+                log.info("%s: by their endings, these are no queries: %s", path, some(others))
+            return cls({file: kind(file) for file in found})
+        raise LsdbsError(
+            f"{path}: is a folder without matrices or alignments; the queries come first"
+        )
+
+    @property
+    def have_matrices(self) -> bool:
+        return "sequences" not in self.formats.values()
+
+    def read(self, scoring: Scoring) -> Iterator[Query]:
+        for path, kind in self.formats.items():
+            if kind == "sequences":
+                yield from (Query(*record) for record in read_fasta(path, LONGEST_QUERY))
+                continue
+            for query in (
+                _matrices(path, scoring) if kind == "pssm" else [self._aligned(path, scoring)]
+            ):
+                if len(query.codes) > LONGEST_QUERY:
+                    raise LsdbsError(f"{describe(path)}: has over {LONGEST_QUERY:,} positions")
+                yield query
+
+    def _aligned(self, path: PathLike, scoring: Scoring) -> Query:
+        (title, codes), others = read_alignment(path)
+        if len(self.formats) == 1:
+            rows = counted(len(others) + 1, "aligned sequence")
+            log.info("%s: one matrix from %s, with the first as the query", describe(path), rows)
+        return Query(title, codes, estimate(scoring, codes, others), others)
+
+
+def _matrices(path: PathLike, scoring: Scoring) -> Iterator[Query]:
+    """The format holds no name, so they are called after their file."""
+    name = short_name(path)
+    name = "_".join((name[: name.lower().rfind(ending(path))] or name).split())
+    for number, (codes, profile) in enumerate(read_pssms(path, scoring), 1):
+        if ungapped := scoring.ungapped():
+            worth = lambda_of(profile.scores, BY_CODE) / ungapped.lambda_
+            if not 1 / _FARTHEST_SCALE < worth < _FARTHEST_SCALE:
+                log.warning(
+                    "%s: is not on the scale of %s, so E-values do not hold",
+                    describe(path),
+                    scoring.matrix.name,
+                )
+        yield Query(name if number == 1 else f"{name}_{number}", codes, profile)

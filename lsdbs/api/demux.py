@@ -1,0 +1,67 @@
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lsdbs.analyses.reads.batch import MOST_READS, Batch, Source
+from lsdbs.analyses.reads.demux.design import Design
+from lsdbs.analyses.reads.demux.files import SampleFiles
+from lsdbs.analyses.reads.demux.job import DemuxJob
+from lsdbs.analyses.reads.letters import encode
+from lsdbs.analyses.reads.stream import can_resume, resume, run_batches
+from lsdbs.errors import UsageError
+from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.files import PathLike
+from lsdbs.formats.folders import anchor, whole_folder
+from lsdbs.formats.outputs import is_stream
+from lsdbs.master.cluster import run_on_cluster
+from lsdbs.master.hardware import Resources
+from lsdbs.master.master import CHECKPOINT_SECONDS, Master
+from lsdbs.master.progress import unwatched
+
+
+def demux(
+    reads: PathLike,
+    output: PathLike,
+    *,
+    tags: PathLike,
+    primers: PathLike | None = None,
+    reverse_primers: PathLike | None = None,
+    primer_errors: int | None = None,
+    tag_errors: int | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
+    threads: int | None = None,
+    device: str = "auto",
+    memory: int | str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> dict[str, Any]:
+    """Sorts reads by the tag beside their primer into a file for each sample, in a folder.
+
+    The options are those of `lsdbs demux`. Returns the count of `reads`, that of each of the
+    `samples`, those of the `unassigned` by reason, and the names of the samples' `files`.
+    """
+
+    def lead(master: Master) -> dict[str, Any]:
+        inputs = [reads, tags, *filter(None, [primers, reverse_primers])]
+        check_outputs(output, None, inputs)
+        if not os.fspath(output) or is_stream(output) or Path(output).is_file():
+            raise UsageError(f"each sample gets a file, so name a folder, not {str(output)!r}")
+        design = Design.read(primers, reverse_primers, tags, primer_errors, tag_errors)
+        source = Source(reads)
+        ending = ".fastq" if source.is_fastq else ".fasta"
+
+        def job_for(batch: Batch) -> Callable[[Design], DemuxJob]:
+            return partial(DemuxJob, reads=encode(batch, "dna", source.name, both_strands=True))
+
+        with (
+            master.producing(anchor(output, ending), checkpoint_every * can_resume(reads)),
+            whole_folder(output, ending, inputs) as folder,
+        ):
+            resume(master, reads, design.identity())
+            master.share(design)
+            files = SampleFiles(folder, design.samples)
+            run_batches(master, source, MOST_READS, job_for, files.write, progress or unwatched)
+            return files.finish()
+
+    return run_on_cluster(lead, Resources(threads, device, memory))

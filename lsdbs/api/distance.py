@@ -1,0 +1,77 @@
+from collections.abc import Callable
+
+import numpy as np
+
+from lsdbs.analyses.distances.analysis import choose_scoring, compute_distances
+from lsdbs.analyses.distances.bands import copied_into, gathered
+from lsdbs.analyses.distances.origin import Origin
+from lsdbs.analyses.distances.output import choose, write_distances
+from lsdbs.analyses.distances.results import Distances
+from lsdbs.database.family import Family, read_entries
+from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.outputs import optional_text
+from lsdbs.master.cluster import run_on_cluster
+from lsdbs.master.hardware import Resources
+from lsdbs.master.master import CHECKPOINT_SECONDS, Master
+from lsdbs.master.memory import require_memory
+from lsdbs.master.progress import unwatched
+from lsdbs.results.seal import Sealed
+from lsdbs.scoring.matrix import is_built_in
+from lsdbs.trees.clustering import join_neighbours, joining_bytes
+from lsdbs.trees.newick import to_newick
+from lsdbs.version import VERSION
+
+
+def distance(
+    fasta: PathLike,
+    output: PathLike | None = None,
+    *,
+    outfmt: str | None = None,
+    tree: PathLike | None = None,
+    alphabet: str = "auto",
+    matrix: PathLike | None = None,
+    gap_open: int | None = None,
+    gap_extend: int | None = None,
+    checkpoint_every: float = CHECKPOINT_SECONDS,
+    threads: int | None = None,
+    device: str = "auto",
+    memory: int | str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Distances:
+    """Finds 1 - identities / shorter length for each pair, from its best local alignment.
+
+    The options are those of `lsdbs distance`. `output`, `progress` and MPI work as in `search`.
+    """
+
+    def lead(master: Master) -> Distances:
+        check_outputs(output, outfmt, [fasta, *filter(None, [matrix])], tree=tree)
+        chosen = "" if output is None else choose(output, outfmt)
+        letters = "protein" if alphabet == "auto" and is_built_in(matrix) else alphabet
+        family = Family.of(read_entries(fasta), letters, describe(fasta))
+        scoring = choose_scoring(family, matrix, gap_open, gap_extend)
+        scoring.check_letters(family.sequences.letters(), describe(fasta))
+        count, lengths = len(family), family.sequences.lengths()
+        origin = Origin(VERSION, family.titles, lengths, family.checksum, family.alphabet, scoring)
+
+        copies = (output is None) + (tree is not None) + (chosen == "newick")
+        require_memory(
+            master.memory,
+            copies * joining_bytes(count) + family.footprint,
+            f"{'holding' if copies else 'finding'} the distances of {count:,} sequences",
+            "write them to an output, without a tree" if copies else "",
+        )
+        with master.producing(output, checkpoint_every), optional_text(tree) as tree_file:
+            master.resume(family.identity() | scoring.identity())
+            stream = compute_distances(master, family.sequences, scoring, progress or unwatched)
+            for_tree = np.empty(count * (count - 1) // 2 if tree_file else 0)
+            stream = copied_into(for_tree, stream) if tree_file else stream
+            kept = gathered(stream, count) if output is None else None
+            if output is not None:
+                write_distances(output, chosen, origin, stream, master.report)
+            if tree_file:
+                tree_file.write(to_newick(join_neighbours(for_tree, count), origin.names))
+        source = Sealed.of(output) if output is not None and chosen == "hdf5" else kept
+        return Distances(origin, master.report(), source)
+
+    return run_on_cluster(lead, Resources(threads, device, memory))

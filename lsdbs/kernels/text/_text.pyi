@@ -1,0 +1,28 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Integers = NDArray[np.int64]
+_Bytes = NDArray[np.uint8]
+_Runs = NDArray[np.uint32]
+_Column = tuple[_Bytes, _Integers | None, _Integers | None, int]
+
+def join_columns(columns: list[_Column], rows: int, /) -> _Bytes: ...
+def cigars(runs: _Runs, starts: _Integers, stops: _Integers, ends: _Integers, /) -> _Bytes: ...
+def spelled(
+    runs: _Runs,
+    starts: _Integers,
+    stops: _Integers,
+    letters: _Bytes,
+    firsts: _Integers,
+    lacking: int,
+    ends: _Integers,
+    /,
+) -> _Bytes: ...
+def differences(
+    read_rows: _Bytes,
+    reference_rows: _Bytes,
+    row_ends: _Integers,
+    ends: _Integers,
+    distances: _Integers,
+    /,
+) -> _Bytes: ...
