@@ -1,7 +1,7 @@
 """The file that says what a database holds. docs/reference.md describes the format."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -39,13 +39,14 @@ class Manifest:
 
     def fingerprint(self) -> str:
         """Equal for two databases only if they are stored alike, too."""
-        return xxhash.xxh3_128_hexdigest(json.dumps(asdict(self), sort_keys=True).encode())
+        return xxhash.xxh3_128_hexdigest(json.dumps(self, default=vars, sort_keys=True).encode())
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, durable: bool = True) -> None:
         fields = {"format": _FORMAT, "version": _VERSION, "fingerprint": self.fingerprint()}
         draft = temporary_beside(folder / MANIFEST)
-        draft.write_text(json.dumps(fields | asdict(self), indent=1) + "\n")
-        flush_to_disk(draft)
+        draft.write_text(json.dumps(fields | vars(self), default=vars, indent=1) + "\n")
+        if durable:
+            flush_to_disk(draft)
         draft.replace(folder / MANIFEST)
 
     @classmethod

@@ -32,7 +32,7 @@ def write_records(
         files.append("header_offsets", np.zeros(1, "<i8").data)
     for headers, sequences in _runs(records, run_bytes):
         _write_run(files, manifest, headers, sequences)
-    manifest.save(folder)
+    manifest.save(folder, durable)
 
 
 class _Files:
@@ -46,7 +46,8 @@ class _Files:
         stored, data = self._stored[name], data.cast("B")
         whole_blocks, left_over = divmod(stored.size, BLOCK_BYTES)
         with (self._folder / name).open("a+b") as file:
-            file.truncate(stored.size)
+            if file.tell() != stored.size:  # ext4 writes out at once a file that was truncated to 0
+                file.truncate(stored.size)
             file.seek(whole_blocks * BLOCK_BYTES)
             open_block = file.read(left_over) + data[: BLOCK_BYTES - left_over]
             file.write(data)

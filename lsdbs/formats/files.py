@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -25,10 +25,10 @@ UNDECODABLE = "surrogateescape"
 
 @dataclass(frozen=True)
 class Pasted:
-    """A text that stands in for a file. Whatever its name, it leads to none on this machine."""
+    """A file in memory. Whatever its name, it never stands for a file on this machine."""
 
     name: str
-    text: str
+    text: str = field(repr=False)
 
     def __fspath__(self) -> str:
         return f"{os.devnull}/{Path(self.name).name}"
