@@ -11,11 +11,10 @@ from lsdbs.analyses.reads.options import Options
 from lsdbs.analyses.reads.rounds import Finder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
-from lsdbs.kernels import reference
-from lsdbs.kernels.pair_hmm import Capped
-from lsdbs.kernels.problem import Floors, Problem
-from lsdbs.kernels.read_pairs import PAIR, ReadProblem
-from lsdbs.kernels.simd import Tracer
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.pair_hmm import HmmProblem, posterior_decoder
+from lsdbs.kernels.pairwise import Floors, Problem, Tracer, reference
+from lsdbs.kernels.reads import PAIR, ReadProblem
 from lsdbs.scoring.background import AMINO_ACIDS as BACKGROUND_LETTERS
 from lsdbs.scoring.background import FREQUENCIES
 from lsdbs.scoring.matrix import Matrix
@@ -76,7 +75,9 @@ def problem_of(scoring, queries, subjects):
 def scan(device, problem, floor=1, sieve=True):
     """A table [query][subject] of the scores that reach `floor`, with 0 for the others."""
     queries, subjects = len(problem.queries), len(problem.subjects)
-    found = device.scanner(problem, sieve).scan(Floors.level(floor, queries, range(subjects)))
+    found = pairwise.scanner(device, problem, sieve).scan(
+        Floors.level(floor, queries, range(subjects))
+    )
     table = np.zeros((queries, subjects), int)
     np.add.at(table, (found["query"], found["subject"]), found["score"])  # a repeat would show
     return table
@@ -99,7 +100,9 @@ def pair_scores(device, problem):
     """A table [query][subject]."""
     queries, subjects = np.indices((len(problem.queries), len(problem.subjects)))
     return (
-        device.pair_scorer(problem).scores(queries.ravel(), subjects.ravel()).reshape(queries.shape)
+        pairwise.pair_scorer(device, problem)
+        .scores(queries.ravel(), subjects.ravel())
+        .reshape(queries.shape)
     )
 
 
@@ -112,13 +115,13 @@ def traced(cpu, problem, score, query=0, subject=0):
 
 
 def capped(model, sequences):
-    return Capped.make(model, Sequences.pack(list(map(encode, sequences))))
+    return HmmProblem.make(model, Sequences.pack(list(map(encode, sequences))))
 
 
 def all_posteriors(device, sequences):
     """The sorted matches of each sequence with each later one."""
     rows, columns = np.triu_indices(len(sequences.lengths()), 1)
-    found = device.pair_hmm(sequences).posteriors(rows, columns)
+    found = posterior_decoder(device, sequences).posteriors(rows, columns)
     return {
         (a, b): sorted(found.matches[start : start + count].tolist())
         for a, b, start, count in zip(*(array.tolist() for array in found[:4]), strict=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lsdbs.kernels.snp_pairs import MISSING, Genotypes, Request, pack, padded
+from lsdbs.kernels.snps import MISSING, Genotypes, Request, find_interactions, pack, padded
 
 
 def simulate(random, snps, samples, missing=0.0, rarest=0.02):
@@ -38,7 +38,7 @@ def all_pairs(device, genotypes, floor=0.0, screens=False):
     count = len(genotypes.planes)
     tiles = np.array([[0, count, 0, count]], np.int32)
     request = Request(genotypes, np.arange(count, dtype=np.int32), tiles, 0, floor, screens)
-    findings, tally = device.test_snp_pairs(request)
+    findings, tally = find_interactions(device, request)
     return np.sort(findings, order=["first", "second"]), tally
 
 

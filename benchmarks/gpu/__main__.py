@@ -35,11 +35,11 @@ _ANALYSES = {
 }
 _TRY_EACH_KERNEL = """
 from contextlib import closing
-from lsdbs.kernels import trials
+from lsdbs.kernels.selftest import TRIALS
 from lsdbs.kernels.devices import Gpu
 from lsdbs.kernels.gpu.discovery import find_gpus
 with closing(Gpu(find_gpus().gpus[0])) as gpu:
-    assert all(trial.passes(gpu, 1) for trial in trials.ALL)
+    assert all(trial.passes(gpu, 1) for trial in TRIALS)
 """
 
 

@@ -14,9 +14,10 @@ from benchmarks.gpu.warm_scan import engine_for, time_scan
 from lsdbs.analyses.search.engine import Engine
 from lsdbs.analyses.search.queries import Probes, Query
 from lsdbs.formats.fasta import read_fasta
+from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Device, Gpu
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.problem import Floors
+from lsdbs.kernels.pairwise import Floors
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
@@ -42,7 +43,7 @@ def _count_slots(device: Device, engine: Engine, query: str) -> None:
         return
     probes = Probes.of([Query(*record) for record in read_fasta(query, 10**9)], engine.scoring)
     problem = probes.problem(engine.scoring, subjects := engine.database.subjects)
-    device.scanner(problem, True).scan(Floors.level(10**6, 1, range(len(subjects))))
+    pairwise.scanner(device, problem, True).scan(Floors.level(10**6, 1, range(len(subjects))))
     launch = r"ROWS=(\d+).* steps=(\d+) time=(\d+)"
     launches = re.findall(launch, Path(os.environ["EMULATED_LOG"]).read_text())
     rows, steps, time = max((tuple(map(int, each)) for each in launches), key=lambda each: each[1])

@@ -15,7 +15,7 @@ from lsdbs.analyses.epistasis.study import Study
 from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.figures import drawing
 from lsdbs.formats.files import PathLike
-from lsdbs.kernels.snp_pairs import Records
+from lsdbs.kernels.snps import Records
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master

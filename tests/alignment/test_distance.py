@@ -15,7 +15,7 @@ from tools import FAMILY, STORED, refusal, run, write_fasta
 import lsdbs
 from lsdbs.analyses.distances import bands
 from lsdbs.formats.alphabet import encode
-from lsdbs.kernels import reference
+from lsdbs.kernels.pairwise import reference
 from lsdbs.scoring.scheme import load_nucleotide_scoring, load_scoring
 
 

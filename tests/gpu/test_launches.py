@@ -23,11 +23,12 @@ from tools import PROTEINS, read_fasta, thorough
 
 from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.errors import DeviceError
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.identities import count_identities
-from lsdbs.kernels.problem import SKIPPED, Floors
-from lsdbs.kernels.read_pairs import BAN
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.gpu.context import Context
+from lsdbs.kernels.pairwise import SKIPPED, Floors, count_identities
+from lsdbs.kernels.reads import BAN, read_aligner
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
 
@@ -103,7 +104,9 @@ def test_few_queries_score_each_subject_once_in_any_group_and_tape(gpu, rng, len
     for kinds in [0, 1], [0, 1, SKIPPED]:
         classes = np.array(rng.choices(kinds, k=len(subjects) - 4), np.uint8)
         floors = Floors(3, classes, np.array([[2, 22]] * len(queries), np.int32))
-        found, wanted = (sorted(d.scanner(problem, True).scan(floors).tolist()) for d in (gpu, CPU))
+        found, wanted = (
+            sorted(pairwise.scanner(d, problem, True).scan(floors).tolist()) for d in (gpu, CPU)
+        )
         assert found == wanted != []
 
 
@@ -143,7 +146,7 @@ def test_the_sieve_steps_aside_among_relatives(emulated_gpu, rng):
     problem = problem_of(BLOSUM62, [query], [mutated(rng, query) for _ in range(200)])
 
     def scan_in_parts():
-        scanner = gpu.scanner(problem, True)
+        scanner = pairwise.scanner(gpu, problem, True)
         for first in range(0, 200, 20):
             floors = Floors(first, np.zeros(20, np.uint8), np.array([[40]], np.int32))
             assert len(scanner.scan(floors)) == 20
@@ -190,7 +193,7 @@ def test_few_long_pairs_of_reads_get_a_warp_each(emulated_gpu, rng):
 def test_many_short_references_do_not_take_the_warps_from_a_long_one(emulated_gpu, rng):
     references = [dna(rng, 3000), *(dna(rng, 260) for _ in range(100))]
     problem, pairs = read_problem(choose_scoring("dna"), [dna(rng, 20)] * 4, references)
-    aligner = emulated_gpu().read_aligner(problem)
+    aligner = read_aligner(emulated_gpu(), problem)
     launches = logged("launch", lambda: aligner.find(pairs, np.empty(0, BAN)))
     assert [launch.kernel.split("=")[-1] for launch in launches] == ["1", "32"]
 
@@ -204,7 +207,7 @@ def test_long_pairs_pause_before_a_watchdog_ends_them(emulated_gpu, rng, monkeyp
         if kernel == "HMM":
             return all_posteriors(device, capped(PairModel.of_proteins(), [reference, read]))
         problem, pairs = read_problem(BLOSUM62, [read], [reference])
-        device.read_aligner(problem).find(pairs, np.empty(0, BAN))
+        read_aligner(device, problem).find(pairs, np.empty(0, BAN))
         return pairs.tolist()
 
     monkeypatch.setattr(tuning, f"{kernel}_LAUNCH_CELLS", 10**9)
@@ -214,11 +217,34 @@ def test_long_pairs_pause_before_a_watchdog_ends_them(emulated_gpu, rng, monkeyp
     assert align(emulated_gpu(watchdog=600_000)) == align(CPU)
 
 
-def test_a_halted_card_launches_no_more(gpu, problem, monkeypatch):
-    monkeypatch.setattr(gpu, "_halted", type(gpu._halted)())
+def test_a_halted_card_launches_no_more(gpu, problem, request):
+    request.addfinalizer(gpu.resume)
     gpu.halt()
     with pytest.raises(RuntimeError, match="halted"):
         scan(gpu, problem)
+
+
+def test_a_halted_cpu_resumes(problem):
+    cpu = Cpu.choose()
+    cpu.halt()
+    with pytest.raises(RuntimeError, match="halted"):
+        scan(cpu, problem)
+    cpu.resume()
+    assert_array_equal(scan(cpu, problem), scan(CPU, problem))
+
+
+@pytest.mark.parametrize("is_warm", [False, True], ids=["in a trial", "in a scan"])
+def test_a_halted_card_resumes_with_its_database(emulated_gpu, problem, monkeypatch, is_warm):
+    gpu, wait = emulated_gpu(), Context.wait
+    if is_warm:
+        scan(gpu, problem, floor=20)
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="halted"):
+        patch.setattr(Context, "wait", lambda context: (gpu.halt(), wait(context)))
+        scan(gpu, problem, floor=20)
+    gpu.resume()
+    Path("log").unlink()
+    assert_array_equal(scan(gpu, problem, floor=20), scan(CPU, problem, floor=20))
+    assert not (is_warm and read_log("log", "streaming"))
 
 
 def test_a_failure_is_named(emulated_gpu, problem):

@@ -29,11 +29,17 @@ from tools import (
 import lsdbs
 from lsdbs.analyses.distances.job import Rows, compare
 from lsdbs.errors import DeviceError
-from lsdbs.kernels import trials
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import compiler
 from lsdbs.kernels.gpu.nvrtc import Compiled
 from lsdbs.kernels.gpu.variants import SnpKernel
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pair_hmm.trials import PAIR_HMM
+from lsdbs.kernels.pairwise import cpu as pairwise_cpu
+from lsdbs.kernels.pairwise import trials
+from lsdbs.kernels.reads import trials as read_trials
+from lsdbs.kernels.selftest import TRIALS
+from lsdbs.kernels.snps.trials import SNP_PAIRS
+from lsdbs.kernels.trials import PLAIN
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.progress import unwatched
@@ -58,12 +64,12 @@ def search():
     return "search", query, write_fasta("subjects.fa", proteins)
 
 
-@pytest.mark.parametrize("trial", trials.ALL, ids=lambda trial: trial.name)
+@pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.name)
 def test_a_sound_gpu_passes(gpu, trial):
     assert trial.passes(gpu, 2)
 
 
-@pytest.mark.parametrize("trial", trials.ALL, ids=lambda trial: trial.name)
+@pytest.mark.parametrize("trial", TRIALS, ids=lambda trial: trial.name)
 def test_known_answers_are_not_trivial(trial):
     assert all(len(set(answer.tobytes())) > 2 for answer in trial.solve(Cpu("plain"), 1))
 
@@ -81,10 +87,10 @@ def test_known_scores_are_the_textbooks():
         (trials.EXACT, "WIDTH=1", [2]),
         (trials.GLOBAL, "GLOBAL=1", [2]),
         (trials.DISTANCES, "Ints", [2]),
-        (trials.READS, "TRACE=0", [2]),
-        (trials.LONG_REFERENCES, "TRACE=1", [2, 3, 4]),
-        (trials.PAIR_HMM, "posteriors", [2, 3, 4]),
-        (trials.SNP_PAIRS, "snp_pairs", [2, 3]),
+        (read_trials.READS, "TRACE=0", [2]),
+        (read_trials.LONG_REFERENCES, "TRACE=1", [2, 3, 4]),
+        (PAIR_HMM, "posteriors", [2, 3, 4]),
+        (SNP_PAIRS, "snp_pairs", [2, 3]),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )
@@ -97,12 +103,12 @@ def test_one_wrong_bit_in_any_output_is_caught(emulated_gpu, trial, kernel, copi
 
 def test_each_trial_has_a_block_for_each_multiprocessor(emulated_gpu):
     gpu = emulated_gpu(multiprocessors=5)
-    for trial in trials.ALL:
+    for trial in TRIALS:
         trial.solve(gpu, 1)
     most = {}
     for launch in read_log("log", "launch"):
         most[launch.kernel] = max(launch.blocks, most.get(launch.kernel, 0))
-    assert len(most) >= len(trials.ALL) and min(most.values()) >= 5
+    assert len(most) >= len(TRIALS) and min(most.values()) >= 5
 
 
 def test_a_sieve_whose_bounds_are_too_low_is_caught(emulated_gpu, monkeypatch, tmp_path):
@@ -228,15 +234,15 @@ def test_selftest_gives_each_kernels_rate():
     done = run("selftest", ranks=2)
     header, *rows = (line.split() for line in done.stdout.splitlines())
     assert header == ["rank", "host", "device", "kernel", "gcups", "passed"]
-    assert [row[0] for row in rows] == ["0"] * len(trials.ALL) + ["1"] * len(trials.ALL)
+    assert [row[0] for row in rows] == ["0"] * len(TRIALS) + ["1"] * len(TRIALS)
     assert all(float(row[-2]) > 0 and row[-1] == "yes" for row in rows)
 
 
 def test_selftest_finds_a_wrong_cpu(monkeypatch):
-    packed_scores = Cpu.packed_scores
+    packed_scores = pairwise_cpu.packed_scores
     monkeypatch.setattr("lsdbs.kernels.selftest._LEAST_SECONDS", 0)
     monkeypatch.setattr(
-        Cpu, "packed_scores", lambda cpu, *a: packed_scores(cpu, *a) + (cpu is not trials._PLAIN)
+        pairwise_cpu, "packed_scores", lambda cpu, *a: packed_scores(cpu, *a) + (cpu is not PLAIN)
     )
     assert [row["kernel"] for row in lsdbs.selftest() if not row["passed"]] == ["distances"]
 

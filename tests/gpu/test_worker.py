@@ -10,10 +10,11 @@ from emulator import read_log
 from tools import FAMILY, QUERIES
 
 import lsdbs
-from lsdbs.kernels import trials
-from lsdbs.kernels.devices import Gpu
+from lsdbs.kernels.devices import Cpu, Gpu
 from lsdbs.kernels.gpu import context
-from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.kernels.pairwise import Tracer
+from lsdbs.kernels.pairwise.trials import SIEVE
+from lsdbs.kernels.snps.trials import SNP_PAIRS
 from lsdbs.master.hardware import Allotment, Resources, open_devices
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span, Unfinished
@@ -32,7 +33,7 @@ class Roll(ItemJob):
 
     def runner(self, device):
         if isinstance(device, Gpu):
-            trials.SNP_PAIRS.solve(device, 1)
+            SNP_PAIRS.solve(device, 1)
         return lambda span: self._task(device)
 
     def footprint(self, span):
@@ -154,5 +155,5 @@ def test_compiling_and_trials_do_not_count_in_a_gpus_rate(emulated_gpu, monkeypa
 
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(context, "cached_cubin", slowly)
-    trials.SIEVE.solve(gpu, 1)  # whose trials set off those of the exact kernels
+    SIEVE.solve(gpu, 1)  # whose trials set off those of the exact kernels
     assert now[0] >= 200 and gpu.clock() == 0

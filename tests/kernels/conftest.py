@@ -1,7 +1,8 @@
 import pytest
 from tools import ON_A_CARD, thorough
 
-from lsdbs.kernels.simd import Cpu, instruction_sets
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.simd import instruction_sets
 
 EMULATED = [90, *(pytest.param(older, marks=thorough) for older in (80, 75))]  # one for each number
 

@@ -26,9 +26,10 @@ from sequences import (
 )
 from tools import PROTEINS, QUERIES, read_fasta, thorough
 
-from lsdbs.kernels import reference
-from lsdbs.kernels.problem import SKIPPED, Floors
-from lsdbs.kernels.simd import Cpu, instruction_sets
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.pairwise import SKIPPED, Floors, reference
+from lsdbs.kernels.simd import instruction_sets
 from lsdbs.scoring.scheme import load_scoring
 
 BLOSUM62 = load_scoring()
@@ -60,7 +61,7 @@ def test_listed_pairs_with_any_scoring(device, is_global):
 def test_listed_pairs_come_in_any_order_and_may_repeat(device, rng):
     problem, scores = random_case(1, True, False)
     queries, subjects = (np.array(rng.choices(range(size), k=99)) for size in scores.shape)
-    found = device.pair_scorer(problem).scores(queries, subjects)
+    found = pairwise.pair_scorer(device, problem).scores(queries, subjects)
     assert_array_equal(found, scores[queries, subjects])
 
 
@@ -84,7 +85,7 @@ def test_the_matrix_own_rows_give_the_plain_scores(device, rng):
 def test_skipped_subjects_are_not_scored(device, rng):
     query = protein(rng, 40)
     classes = np.array(rng.choices([0, SKIPPED], k=150), np.uint8)
-    scanner = device.scanner(problem_of(BLOSUM62, [query], [query] * 150), True)
+    scanner = pairwise.scanner(device, problem_of(BLOSUM62, [query], [query] * 150), True)
     found = scanner.scan(Floors(0, classes, np.ones((1, 1), np.int32)))
     assert sorted(found["subject"]) == np.flatnonzero(classes == 0).tolist()
 

@@ -9,8 +9,7 @@ import pytest
 from sequences import mutated, problem_of, protein, random_scoring
 
 from lsdbs.formats.alphabet import LETTERS
-from lsdbs.kernels import reference
-from lsdbs.kernels.identities import count_identities
+from lsdbs.kernels.pairwise import count_identities, reference
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring, load_scoring
 

@@ -7,9 +7,9 @@ import pytest
 from sequences import capped, mutated, protein
 
 from lsdbs.analyses.msa.layout import Layout
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.joins import Evidence, Profile, align_profiles, best_path
-from lsdbs.kernels.pair_hmm import CERTAIN
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pair_hmm import CERTAIN, posterior_decoder
 from lsdbs.scoring.pair_model import PairModel
 
 
@@ -37,7 +37,7 @@ def test_sums_products_and_merges_of_posteriors(rng, seed):
     members = [mutated(rng, root, 0.8)[:45] for _ in range(6)]
     lengths, width = np.array(list(map(len, members))), 70
     rows, columns = np.triu_indices(6, 1)
-    hmm = Cpu.choose().pair_hmm(capped(PairModel.of_proteins(), members))
+    hmm = posterior_decoder(Cpu.choose(), capped(PairModel.of_proteins(), members))
     posteriors, evidence = hmm.posteriors(rows, columns), Evidence(lengths)
     dense = {(k, k): np.eye(length) for k, length in enumerate(lengths)}
     for a, b, start, count in zip(*posteriors[:4], strict=True):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sequences import all_posteriors, capped, mutated, protein
 
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.pair_hmm import CERTAIN
-from lsdbs.kernels.simd import Cpu
 from lsdbs.scoring.pair_model import PairModel
 
 PROTEINS = PairModel.of_proteins()

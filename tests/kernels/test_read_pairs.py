@@ -12,10 +12,10 @@ from sequences import AMINO_ACIDS, dna, mutated, protein, random_scoring, read_h
 
 from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.formats.alphabet import encode
-from lsdbs.kernels import reference
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.teams import Teams
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pairwise import reference
 
 PASWAS, AFFINE = choose_scoring("dna"), choose_scoring("dna", None, 2, -3, 5, 2)
 

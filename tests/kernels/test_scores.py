@@ -17,7 +17,8 @@ from sequences import (
 )
 
 from lsdbs.formats.alphabet import LETTERS
-from lsdbs.kernels.problem import Floors
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.pairwise import Floors
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring, load_scoring
 
@@ -98,7 +99,7 @@ def test_each_query_and_class_of_subjects_has_its_own_floor(device, rng):
     subjects = [protein(rng, 60) for _ in range(150)]
     classes = np.array(rng.choices(range(3), k=100), np.uint8)
     least = np.array([[18, 22, 26], [30, 1, 20], [24, 24, 99]], np.int32)
-    scanner = device.scanner(problem_of(BLOSUM62, queries, subjects), True)
+    scanner = pairwise.scanner(device, problem_of(BLOSUM62, queries, subjects), True)
     scores = parasail_scores(queries, subjects)
     wanted = [
         (30 + k, query, scores[query, 30 + k])

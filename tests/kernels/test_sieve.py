@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from sequences import mutated, parasail_scores, problem_of, protein, random_scoring, scan
 
-from lsdbs.kernels.problem import Floors
-from lsdbs.kernels.simd import Cpu, instruction_sets
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.pairwise import Floors
+from lsdbs.kernels.simd import instruction_sets
 from lsdbs.scoring.scheme import load_scoring
 
 
@@ -20,7 +22,7 @@ def test_no_bound_is_below_its_score(rng, instruction_set):
     problem = problem_of(random_scoring(rng), [query], subjects)
     scores = scan(cpu, problem, sieve=False)
     floors = Floors(0, np.arange(128, dtype=np.uint8), scores.clip(2).astype(np.int32))
-    found = cpu.scanner(problem, True).scan(floors)
+    found = pairwise.scanner(cpu, problem, True).scan(floors)
     wanted = [(subject, 0, score) for subject, score in enumerate(scores[0]) if score > 1]
     assert sorted(found.tolist()) == wanted
 
@@ -35,13 +37,15 @@ def test_gaps_of_every_length_and_place_pass_at_their_own_score(device, rng):
                 subjects.append("P" * shift + query[:cut] + "P" * gap + query[cut:18])
     scores = parasail_scores([query], subjects).astype(np.int32)
     floors = Floors(0, np.arange(len(subjects), dtype=np.uint8), scores)
-    found = device.scanner(problem_of(load_scoring(), [query], subjects), True).scan(floors)
+    found = pairwise.scanner(device, problem_of(load_scoring(), [query], subjects), True).scan(
+        floors
+    )
     assert_array_equal(np.sort(found, order="subject")["score"], scores[0])
 
 
 def shares_of_cells(query, subjects, floor, sieve=True):
     """Scanned exactly, sieved, and scored again."""
-    scanner = Cpu.choose().scanner(problem_of(load_scoring(), [query], subjects), sieve)
+    scanner = pairwise.scanner(Cpu.choose(), problem_of(load_scoring(), [query], subjects), sieve)
     scanner.scan(Floors(0, np.zeros(len(subjects), np.uint8), np.array([[floor]], np.int32)))
     exact, *sieved, again = np.array(scanner.cells()) / len(query) / sum(map(len, subjects))
     return exact, sum(sieved), again

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from studies import all_pairs, by_statsmodels, design, genotypes_of, in_the_limit, simulate
 
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.simd import Cpu
-from lsdbs.kernels.snp_pairs import PValues
+from lsdbs.kernels.snps import PValues
 
 
 @cache

@@ -14,8 +14,9 @@ from sequences import (
     traced,
 )
 
-from lsdbs.kernels import reference
-from lsdbs.kernels.simd import Cpu, instruction_sets
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.pairwise import reference
+from lsdbs.kernels.simd import instruction_sets
 from lsdbs.scoring.scheme import load_scoring
 
 

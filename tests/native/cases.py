@@ -23,14 +23,15 @@ from studies import all_pairs, genotypes_of, simulate
 from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
-from lsdbs.kernels.composition import logarithms
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.elementary import logarithms
 from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profiles, best_path
-from lsdbs.kernels.problem import CANDIDATE
-from lsdbs.kernels.read_pairs import BAN
-from lsdbs.kernels.significance import Significance
-from lsdbs.kernels.simd import Cpu, Tracer
-from lsdbs.kernels.snp_pairs import PValues, geometry
-from lsdbs.kernels.tags import TagReader
+from lsdbs.kernels.pair_hmm import posterior_decoder
+from lsdbs.kernels.pairwise import CANDIDATE, Significance, Tracer
+from lsdbs.kernels.reads import BAN, TagReader, read_aligner
+from lsdbs.kernels.snps import PValues
+from lsdbs.kernels.snps.problem import geometry
 from lsdbs.kernels.text import Runs
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
@@ -98,7 +99,7 @@ def partner_line(partners):
 
 def packed(problem):
     stops = np.full(len(problem.queries), len(problem.subjects))
-    scores = Cpu.choose().packed_scores(problem, 0 * stops, stops)
+    scores = pairwise.packed_scores(Cpu.choose(), problem, 0 * stops, stops)
     return ("packed", *numbers(problem)), [f"{k} {score}" for k, score in enumerate(scores)]
 
 
@@ -106,7 +107,7 @@ def posteriors(rng, room):
     root = protein(rng, rng.randint(100, 200))
     members = [mutated(rng, root, rng.random())[rng.randint(0, 50) :] for _ in range(20)] + ["A"]
     sequences, others = capped(PairModel.of_proteins(), members), np.arange(1, len(members))
-    found = Cpu.choose().pair_hmm(sequences).posteriors(0 * others, others)
+    found = posterior_decoder(Cpu.choose(), sequences).posteriors(0 * others, others)
     lines = [" ".join(map(str, line)) for line in np.c_[others.repeat(found.counts), found.matches]]
     evidence = Evidence(sequences.lengths() - 2)
     evidence.add(found)
@@ -140,7 +141,7 @@ def read_pairs(rng, scoring, room):
     sides = (array for side in problem[1:] for array in (side.codes, side.offsets))
     given = problem.scheme.view("u1"), *sides, pairs.view("u1"), bans.view("u1")
     words = "read_pairs", room, *arrays(*given)
-    aligner = Cpu.choose().read_aligner(problem)
+    aligner = read_aligner(Cpu.choose(), problem)
     aligner.find(pairs, bans)
     hits, starts, runs = aligner.trace(pairs, bans)
     cigars = Runs(runs, starts, starts + hits["runs"]).cigars().tolist()

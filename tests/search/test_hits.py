@@ -14,7 +14,7 @@ from tools import PROTEINS, QUERIES, write_fasta
 
 import lsdbs
 from lsdbs.analyses.search import queries, report
-from lsdbs.kernels.significance import Significance
+from lsdbs.kernels.pairwise import Significance
 from lsdbs.scoring.matrix import BUILT_IN
 from lsdbs.scoring.scheme import load_scoring
 

@@ -13,7 +13,8 @@ import lsdbs
 from lsdbs.analyses.search.profiles import job
 from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.formats.alphabet import encode
-from lsdbs.kernels.composition import lambda_of, logarithms
+from lsdbs.kernels.elementary import logarithms
+from lsdbs.kernels.pairwise import lambda_of
 from lsdbs.scoring.background import AMINO_ACIDS, BY_CODE
 from lsdbs.scoring.scheme import load_scoring
 

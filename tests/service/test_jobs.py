@@ -21,14 +21,14 @@ SLOW = {"LSDBS_SIMD": "plain"}
 ENDLESS = {"iterations": 100, "top": 0, "evalue": "inf", "inclusion_evalue": 1e9}
 FAULT = """
 from lsdbs.errors import LsdbsError
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels import pairwise
 
-def scanner(cpu, problem, sieve, sound=Cpu.scanner):
+def scanner(cpu, problem, sieve, sound=pairwise.scanner):
     if problem.scoring.gap_open == 9:
         raise LsdbsError("a planted fault")
     return sound(cpu, problem, sieve)
 
-Cpu.scanner = scanner
+pairwise.scanner = scanner
 """
 DEATH = """
 import os

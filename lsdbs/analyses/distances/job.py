@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.database.sequences import Sequences
+from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.identities import count_identities
-from lsdbs.kernels.problem import Problem
+from lsdbs.kernels.pairwise import Problem, count_identities
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.scheme import Scoring
@@ -82,7 +82,7 @@ class RowsJob(PieceJob[Stretch]):
             if self._rows.identities:
                 values = count_identities(device, problem, starts, stops)
             else:
-                values = device.packed_scores(problem, starts, stops).astype(np.uint32)
+                values = pairwise.packed_scores(device, problem, starts, stops).astype(np.uint32)
             return [Stretch(self._first_pairs[[first]] + starts[0], values)]
 
         return run

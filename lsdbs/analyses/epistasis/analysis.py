@@ -10,7 +10,7 @@ from lsdbs.analyses.epistasis.job import RowsJob, TablesJob, Terms, combined, no
 from lsdbs.analyses.epistasis.options import Options
 from lsdbs.analyses.epistasis.report import Totals
 from lsdbs.analyses.epistasis.tiles import Pairs
-from lsdbs.kernels.snp_pairs import Genotypes, Records
+from lsdbs.kernels.snps import Genotypes, Records
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress, stage
 

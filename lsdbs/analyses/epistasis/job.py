@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.epistasis.tiles import Tiling
-from lsdbs.kernels.devices import Device
-from lsdbs.kernels.simd import Cpu
-from lsdbs.kernels.snp_pairs import FINDING, TALLY, Genotypes, Records, Request, areas
+from lsdbs.kernels.devices import Cpu, Device
+from lsdbs.kernels.snps import FINDING, TALLY, Genotypes, Records, Request, areas, find_interactions
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span
 
@@ -108,7 +107,7 @@ class TablesJob(ItemJob[Found]):
             floor,
             terms.screens and floor > 0,
         )
-        findings, tally = device.test_snp_pairs(request)
+        findings, tally = find_interactions(device, request)
         if terms.counts_all:
             bins = (np.sqrt(findings["statistic"]) * BINS_FOR_A_UNIT).astype(np.int64)
             histogram = np.bincount(np.minimum(bins, _BINS - 1), minlength=_BINS)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from lsdbs.errors import UsageError
-from lsdbs.kernels.snp_pairs import PValues
+from lsdbs.kernels.snps import PValues
 
 DEFAULT_P_VALUE = 1e-4
 LEAST_P_VALUE = 1e-290

@@ -8,7 +8,7 @@ from lsdbs.analyses.epistasis.report import TABLE, Origin, Output, Totals, table
 from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import write_text
-from lsdbs.kernels.snp_pairs import Records
+from lsdbs.kernels.snps import Records
 from lsdbs.master.records import Run
 
 PAGE_ROWS = 1 << 16

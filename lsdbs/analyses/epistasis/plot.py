@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lsdbs.analyses.epistasis.job import BINS_FOR_A_UNIT
 from lsdbs.analyses.epistasis.report import Origin, Totals
 from lsdbs.formats.wording import counted
-from lsdbs.kernels.snp_pairs import FINDING, PValues, Records
+from lsdbs.kernels.snps import FINDING, PValues, Records
 
 _MOST_PAIRS = 1000
 _MOST_LABELS = 3

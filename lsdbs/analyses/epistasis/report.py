@@ -11,7 +11,7 @@ from lsdbs.analyses.epistasis.inputs.genotypes import Snp
 from lsdbs.analyses.epistasis.options import Options
 from lsdbs.analyses.epistasis.study import Study
 from lsdbs.formats.wording import table_cell
-from lsdbs.kernels.snp_pairs import PValues, Records
+from lsdbs.kernels.snps import PValues, Records
 from lsdbs.kernels.text import Column, Fixed, Significant, Texts, join_columns
 from lsdbs.master.records import Run
 from lsdbs.version import VERSION

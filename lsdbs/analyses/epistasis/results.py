@@ -11,7 +11,7 @@ from lsdbs.analyses.epistasis.study import SAMPLE_REASONS, SNP_REASONS, describe
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.wording import counted, some
-from lsdbs.kernels.snp_pairs import FINDING, Records
+from lsdbs.kernels.snps import FINDING, Records
 from lsdbs.master.records import Run
 from lsdbs.results.base import TableResults, Values
 from lsdbs.results.seal import Sealed

@@ -11,7 +11,7 @@ from lsdbs.analyses.epistasis.inputs.genotypes import Snp
 from lsdbs.analyses.epistasis.options import Options
 from lsdbs.analyses.epistasis.report import COLUMNS, FIELDS, Origin, Totals, values
 from lsdbs.formats.files import PathLike
-from lsdbs.kernels.snp_pairs import FINDING, Records
+from lsdbs.kernels.snps import FINDING, Records
 from lsdbs.master.records import Run
 from lsdbs.results import hdf5
 from lsdbs.results.run import read_run, write_run

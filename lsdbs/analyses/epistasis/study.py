@@ -15,7 +15,7 @@ from lsdbs.analyses.epistasis.options import Options
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import to_bytes
 from lsdbs.formats.wording import counted
-from lsdbs.kernels.snp_pairs import MISSING, Genotypes, pack, padded
+from lsdbs.kernels.snps import MISSING, Genotypes, pack, padded
 
 # Why samples and SNPs are dropped, as it is stored and as it is said.
 SAMPLE_REASONS = {"no_phenotype": "without a phenotype", "no_covariate": "lacking a covariate"}

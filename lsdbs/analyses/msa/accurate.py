@@ -10,7 +10,7 @@ from lsdbs.analyses.msa.posteriors import PosteriorJob
 from lsdbs.analyses.msa.progressive import Moves, align_along
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.joins import Evidence, Places, Side, Sparse, best_path
-from lsdbs.kernels.pair_hmm import Capped, Posteriors
+from lsdbs.kernels.pair_hmm import HmmProblem, Posteriors
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.pair_model import PairModel
@@ -34,7 +34,7 @@ def align_accurately(
             unsure = 1 - evidence.add(piece) / lengths[columns]
             distances[rows, columns] = distances[columns, rows] = unsure
 
-    master.share(Capped.make(model, sequences))
+    master.share(HmmProblem.make(model, sequences))
     master.run(PosteriorJob, collect, progress)
     tree = upgma(distances)
     weights = leaf_weights(tree).astype(np.float32)

@@ -8,7 +8,7 @@ from lsdbs.analyses.msa.layout import Indices, Layout, offsets
 from lsdbs.analyses.msa.placing import Request, place
 from lsdbs.analyses.msa.representatives import MOST, choose_representatives, count_representatives
 from lsdbs.database.sequences import Sequences
-from lsdbs.kernels.pair_hmm import Capped
+from lsdbs.kernels.pair_hmm import HmmProblem
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress, stage
 from lsdbs.scoring.pair_model import PairModel
@@ -68,5 +68,5 @@ def _extend(
     request = Request(known, np.flatnonzero(is_new), guides[is_new])
     places, new_residues = np.empty(sequences.residues, np.int32), np.repeat(is_new, lengths)
     places[~new_residues] = core.places
-    places[new_residues] = place(master, Capped.make(model, sequences), request, progress)
+    places[new_residues] = place(master, HmmProblem.make(model, sequences), request, progress)
     return settle(master, sequences, model, Layout(places, offsets(lengths), core.width))

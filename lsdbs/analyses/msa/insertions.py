@@ -10,7 +10,7 @@ from lsdbs.analyses.msa.layout import Indices, Layout, counting, offsets
 from lsdbs.analyses.msa.placing import Request, place
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.joins import Places
-from lsdbs.kernels.pair_hmm import Capped
+from lsdbs.kernels.pair_hmm import HmmProblem
 from lsdbs.master.master import Master
 from lsdbs.master.progress import unwatched
 from lsdbs.scoring.pair_model import PairModel
@@ -38,7 +38,7 @@ def settle(master: Master, sequences: Sequences, model: PairModel, rough: Layout
         )
         inner = Layout.apart(lengths)
         request = Request(inner, followers, guides[followers, None])
-        found = place(master, Capped.make(model, runs), request, unwatched)
+        found = place(master, HmmProblem.make(model, runs), request, unwatched)
         inner.places[np.repeat(guides != np.arange(len(guides)), lengths)] = found
         draft.refine(np.repeat(starts, lengths) + counting(lengths), inner)
     return draft.packed()

@@ -7,10 +7,9 @@ import numpy as np
 
 from lsdbs.analyses.msa.layout import Indices, Layout, offsets
 from lsdbs.analyses.msa.posteriors import PairHmmJob
-from lsdbs.kernels.devices import Device
+from lsdbs.kernels.devices import Cpu, Device
 from lsdbs.kernels.joins import Evidence, Places, best_path
-from lsdbs.kernels.pair_hmm import Capped, Posteriors
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pair_hmm import HmmProblem, Posteriors, posterior_decoder
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.worker.job import Runner, Span, Unfinished
@@ -34,7 +33,7 @@ class PlaceJob(PairHmmJob[Placed]):
 
     piece = Placed
 
-    def __init__(self, sequences: Capped, request: Request) -> None:
+    def __init__(self, sequences: HmmProblem, request: Request) -> None:
         self._sequences, self._request = sequences, request
         self._lengths = sequences.lengths() - 2  # without their caps
         self._edges = offsets(self._lengths[request.newcomers])
@@ -47,7 +46,7 @@ class PlaceJob(PairHmmJob[Placed]):
         return 40 * residues * int(self._request.guides.shape[1])
 
     def runner(self, device: Device) -> Runner[list[Placed]]:
-        hmm, width = device.pair_hmm(self._sequences), self._request.guides.shape[1]
+        hmm, width = posterior_decoder(device, self._sequences), self._request.guides.shape[1]
 
         def run(span: Span) -> Unfinished[list[Placed]]:
             items = self.items(span)
@@ -80,7 +79,7 @@ class PlaceJob(PairHmmJob[Placed]):
         return [Placed(np.array([first]), np.concatenate(columns))]
 
 
-def place(master: Master, sequences: Capped, request: Request, progress: Progress) -> Places:
+def place(master: Master, sequences: HmmProblem, request: Request, progress: Progress) -> Places:
     """A column or -1 for each residue of the newcomers."""
     pieces: list[Placed] = []
     master.share(sequences)

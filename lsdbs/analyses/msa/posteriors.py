@@ -9,7 +9,7 @@ from lsdbs.analyses.msa.layout import Indices, counting, offsets
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.kernels.gpu.tuning import SCRATCH_SHARE
-from lsdbs.kernels.pair_hmm import Capped, Posteriors, scratch_shape
+from lsdbs.kernels.pair_hmm import HmmProblem, Posteriors, posterior_decoder, scratch_shape
 from lsdbs.worker.items import ItemJob, Piece
 from lsdbs.worker.job import Span
 
@@ -45,7 +45,7 @@ class PosteriorJob(PairHmmJob[Posteriors]):
     piece = Posteriors
     kept = True
 
-    def __init__(self, sequences: Capped) -> None:
+    def __init__(self, sequences: HmmProblem) -> None:
         self._sequences = sequences
         lengths = sequences.lengths() - 2  # without their caps
         count, edges = len(lengths), offsets(lengths)
@@ -61,7 +61,7 @@ class PosteriorJob(PairHmmJob[Posteriors]):
         return 3 * _RESIDUE_BYTES * int(self._residues[self.items(span)].sum())
 
     def runner(self, device: Device) -> Callable[[Span], list[Posteriors]]:
-        hmm = device.pair_hmm(self._sequences)
+        hmm = posterior_decoder(device, self._sequences)
 
         def run(span: Span) -> list[Posteriors]:
             items = self.items(span)

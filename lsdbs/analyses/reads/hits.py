@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.kernels.read_pairs import Records, integers
+from lsdbs.kernels.reads import Records, integers
 from lsdbs.kernels.text import Integers, Runs
 
 # `read` is a place in the batch. Positions in it are on the strand that is aligned.

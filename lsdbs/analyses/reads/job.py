@@ -11,8 +11,7 @@ from lsdbs.analyses.reads.rounds import Finder
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.gpu.tuning import LEAST_WARP_ROWS
-from lsdbs.kernels.read_pairs import PAIR, ReadProblem, Records
+from lsdbs.kernels.reads import LEAST_WARP_ROWS, PAIR, ReadProblem, Records
 from lsdbs.kernels.text import Integers
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span

@@ -13,7 +13,7 @@ from lsdbs.analyses.reads.batch import Batch
 from lsdbs.analyses.reads.hits import Figures, Hits
 from lsdbs.analyses.reads.letters import reverse_complement
 from lsdbs.analyses.reads.options import Options
-from lsdbs.kernels.read_pairs import DELETED, INSERTED
+from lsdbs.kernels.reads import DELETED, INSERTED
 from lsdbs.kernels.text import Texts
 from lsdbs.master.records import Run
 

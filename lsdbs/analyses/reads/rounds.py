@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 from lsdbs.analyses.reads.hits import HIT, Figures, Hits, ranked
 from lsdbs.analyses.reads.options import SCORES, Options
 from lsdbs.kernels.devices import Device
-from lsdbs.kernels.read_pairs import BAN, DELETED, INSERTED, PAIRED, TRACE, ReadProblem, Records
+from lsdbs.kernels.reads import (
+    BAN,
+    DELETED,
+    INSERTED,
+    PAIRED,
+    TRACE,
+    ReadProblem,
+    Records,
+    read_aligner,
+)
 from lsdbs.kernels.text import Integers
 
 
@@ -24,7 +33,7 @@ class Finder:
         options: Options,
         floors: NDArray[np.float64],
     ) -> None:
-        self._aligner, self._count = device.read_aligner(problem), count
+        self._aligner, self._count = read_aligner(device, problem), count
         self._options, self._floors = options, floors
         self._lengths = problem.reads.lengths(), problem.references.lengths()
         self._filters = {name: x for name, x in options.minimums.items() if name not in SCORES}

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.ranking import Hits
-from lsdbs.kernels.significance import Significance
-from lsdbs.kernels.simd import Tracer
+from lsdbs.kernels.pairwise import Significance, Tracer
 from lsdbs.scoring.background import BY_CODE
 
 # A true relative has the query's composition too, so little is made of short or mild biases.

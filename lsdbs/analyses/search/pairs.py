@@ -11,8 +11,9 @@ from lsdbs.analyses.search.queries import Probes
 from lsdbs.analyses.search.ranking import Hits
 from lsdbs.analyses.search.report import Values
 from lsdbs.database.reader import SCATTERED_READS, Database
-from lsdbs.kernels.devices import Device
-from lsdbs.kernels.simd import ALIGNMENT, Cpu, Tracer
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu, Device
+from lsdbs.kernels.pairwise import ALIGNMENT, Tracer
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.worker.items import ItemJob, Piece
 from lsdbs.worker.job import Span
@@ -78,7 +79,7 @@ class ScoreJob(_PairJob[Scored]):
     pace = 10e9
 
     def _worker(self, cpu: Cpu) -> Callable[[Hits], Sequence[NDArray[Any]]]:
-        scorer = cpu.pair_scorer(self._problem)
+        scorer = pairwise.pair_scorer(cpu, self._problem)
         return lambda hits: [scorer.scores(hits["query"], hits["subject"])]
 
 

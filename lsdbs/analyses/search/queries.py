@@ -16,7 +16,7 @@ from lsdbs.analyses.search.profiles.profile import Profile
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, LETTERS
 from lsdbs.formats.files import to_bytes, writing
-from lsdbs.kernels.problem import Problem
+from lsdbs.kernels.pairwise import Problem
 from lsdbs.scoring.scheme import Scoring
 
 _BATCH_RESIDUES = 1 << 18  # enough that starting and ending a pass on many ranks costs little

@@ -17,10 +17,10 @@ from lsdbs.analyses.search.ranking import HIT, Hits, beyond_top, join, shortlist
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Selection
 from lsdbs.database.sequences import Sequences
-from lsdbs.kernels.devices import Device
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu, Device
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.problem import SKIPPED, Floors, length_changes
-from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.kernels.pairwise import SKIPPED, Floors, Tracer, length_changes
 from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
@@ -153,7 +153,7 @@ class LocalScan(ScanJob):
     def _sweep(self, device: Device, queries: range) -> Sweep:
         options, rows = self._options, slice(queries.start, queries.stop)
         problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
-        scanner = device.scanner(problem, self._sieve)
+        scanner = pairwise.scanner(device, problem, self._sieve)
         query_lengths = problem.queries.lengths()
         evalues = Evalues(options, query_lengths)
 
@@ -211,7 +211,7 @@ class GlobalScan(ScanJob):
     def _sweep(self, device: Device, queries: range) -> Sweep:
         options, least = self._options, self._least_score[queries.start : queries.stop]
         problem = self._probes.part(queries).problem(options.scoring, self._database.subjects, True)
-        scorer, query_lengths = device.pair_scorer(problem), problem.queries.lengths()
+        scorer, query_lengths = pairwise.pair_scorer(device, problem), problem.queries.lengths()
 
         def sweep(stretch: range, admitted: NDArray[np.bool_]) -> Hits:
             places, lengths = np.flatnonzero(admitted), self._lengths(stretch)

@@ -15,7 +15,7 @@ from lsdbs.formats.choice import implied_format
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.formats.files import STANDARD, PathLike, describe, ending, reading, short_name
 from lsdbs.formats.wording import counted, either, some
-from lsdbs.kernels.composition import lambda_of
+from lsdbs.kernels.pairwise import lambda_of
 from lsdbs.scoring.background import BY_CODE
 from lsdbs.scoring.scheme import Scoring
 

@@ -5,10 +5,11 @@ Each variant is machine code of its own, so each is tried, just before its first
 
 import time
 from collections.abc import Callable
-from threading import Event
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lsdbs.errors import DeviceError
-from lsdbs.kernels import trials
 from lsdbs.kernels.devices import Gpu
 from lsdbs.kernels.gpu.card import Card, Limits
 from lsdbs.kernels.gpu.context import Context, naming_failure
@@ -21,6 +22,11 @@ from lsdbs.kernels.gpu.variants import (
     describe,
     every_kernel,
 )
+from lsdbs.kernels.pair_hmm.trials import PAIR_HMM
+from lsdbs.kernels.pairwise.trials import DISTANCES, EXACT, GLOBAL, SIEVE, SUBJECTS
+from lsdbs.kernels.reads.trials import LONG_REFERENCES, READS
+from lsdbs.kernels.snps.trials import SNP_PAIRS
+from lsdbs.kernels.trials import Trial
 
 _COPIES_FOR_A_BLOCK = 3  # of the trials in which each thread has a pair
 _UNLIMITED = Limits()
@@ -29,7 +35,11 @@ _IN_SLABS_WITH_PAUSES = Limits(strips=4, words=2000)
 
 class Gate:
     def __init__(
-        self, ordinal: int, sharers: int, halted: Event, as_device: Callable[[Card], Gpu]
+        self,
+        ordinal: int,
+        sharers: int,
+        halted: NDArray[np.bool_],
+        as_device: Callable[[Card], Gpu],
     ) -> None:
         """Makes a context on a card whose free memory so many ranks share."""
         began = time.perf_counter()
@@ -55,7 +65,8 @@ class Gate:
         self._context.close()
 
     def _before_launch(self, kernel: Kernel) -> None:
-        if self._halted.is_set():
+        if self._halted[0]:
+            self._context.copying.synchronize()  # later work may free what these copies read
             raise RuntimeError("halted")
         self._admit(kernel)
         self._launched.add(kernel)
@@ -76,23 +87,23 @@ class Gate:
             raise
         self.seconds = time.perf_counter() - clock
 
-    def _trial_of(self, kernel: Kernel) -> tuple[trials.Trial, int, list[Limits]]:
+    def _trial_of(self, kernel: Kernel) -> tuple[Trial, int, list[Limits]]:
         """Returns a trial, enough copies for a block on each multiprocessor, and its conditions."""
         copies = self._context.multiprocessors
         match kernel:
             case ScanKernel(number, tiling, width, is_global):
                 if is_global or width > 1:
-                    trial = trials.GLOBAL if is_global else trials.SIEVE
+                    trial = GLOBAL if is_global else SIEVE
                 else:
-                    trial = trials.DISTANCES if number == INTS else trials.EXACT
-                copies = -(-copies * self._context.warps * tiling.subjects // trials.SUBJECTS)
+                    trial = DISTANCES if number == INTS else EXACT
+                copies = -(-copies * self._context.warps * tiling.subjects // SUBJECTS)
                 return trial, copies, [Limits(number, tiling)]
             case ReadKernel(team=1):
-                trial, copies = trials.READS, copies * _COPIES_FOR_A_BLOCK
+                trial, copies = READS, copies * _COPIES_FOR_A_BLOCK
             case ReadKernel():
-                trial = trials.LONG_REFERENCES
+                trial = LONG_REFERENCES
             case PairHmmKernel():
-                trial, copies = trials.PAIR_HMM, copies * _COPIES_FOR_A_BLOCK
+                trial, copies = PAIR_HMM, copies * _COPIES_FOR_A_BLOCK
             case _:
-                return trials.SNP_PAIRS, copies, [_UNLIMITED]
+                return SNP_PAIRS, copies, [_UNLIMITED]
         return trial, copies, [_UNLIMITED, _IN_SLABS_WITH_PAUSES]

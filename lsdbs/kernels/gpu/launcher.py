@@ -11,7 +11,7 @@ from lsdbs.kernels.gpu.layout import Layout
 from lsdbs.kernels.gpu.plan import Plan, Subjects, Work
 from lsdbs.kernels.gpu.structs import EDGE_BYTES, LANES
 from lsdbs.kernels.gpu.variants import Number, ScanKernel
-from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
+from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
 
 Candidates = NDArray[np.void]
 

@@ -17,7 +17,7 @@ from lsdbs.formats.alphabet import CODES, END
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.structs import CHUNK_WORDS, LANES, SEAT
 from lsdbs.kernels.gpu.variants import Tiling
-from lsdbs.kernels.problem import Problem
+from lsdbs.kernels.pairwise.problem import Problem
 
 
 class Packing:

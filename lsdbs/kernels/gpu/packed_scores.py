@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu.card import Card
 from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Launcher
 from lsdbs.kernels.gpu.plan import Work
 from lsdbs.kernels.gpu.variants import INTS
-from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
 
 
 def packed_scores(
@@ -20,7 +21,7 @@ def packed_scores(
     scoring, cpu = problem.scoring, Cpu.choose()
     lowest_gap = int(scoring.matrix.scores.min()) - scoring.gap_open - 2 * scoring.gap_extend
     if -lowest_gap * problem.scale >= INTS.highest:
-        return cpu.packed_scores(problem, starts, stops)
+        return pairwise.packed_scores(cpu, problem, starts, stops)
 
     launcher = Launcher(card, problem, INTS)
     with naming_failure():
@@ -33,7 +34,7 @@ def packed_scores(
     scores[shifts[found["query"]] + found["subject"]] = found["score"]
     for subject, query, _ in found[found["score"] > launcher.limit].tolist():
         lone = replace(problem, queries=problem.queries.part(query, query + 1))
-        (score,) = cpu.packed_scores(lone, np.array([subject]), np.array([subject + 1]))
+        (score,) = pairwise.packed_scores(cpu, lone, np.array([subject]), np.array([subject + 1]))
         scores[shifts[query] + subject] = score
     return scores
 

@@ -9,13 +9,13 @@ from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.structs import HMM_STRIP, LANES, MATCH, MOST_MATCHES, PAIR_THREADS
 from lsdbs.kernels.gpu.teams import Teams, by_size
 from lsdbs.kernels.gpu.variants import PairHmmKernel
-from lsdbs.kernels.pair_hmm import Capped, Posteriors, scratch_shape
+from lsdbs.kernels.pair_hmm.problem import HmmProblem, Posteriors, scratch_shape
 
 Indices = NDArray[np.int64]
 
 
-class GpuPairHmm:
-    def __init__(self, card: Card, sequences: Capped) -> None:
+class GpuPosteriorDecoder:
+    def __init__(self, card: Card, sequences: HmmProblem) -> None:
         self._card, self._sequences = card, sequences
         self._lengths = sequences.lengths()
 

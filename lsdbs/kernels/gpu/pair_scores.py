@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.kernels import pairwise
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu.card import Card
 from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Candidates, Launcher
 from lsdbs.kernels.gpu.plan import Indices
 from lsdbs.kernels.gpu.variants import INTS, Number
-from lsdbs.kernels.problem import CANDIDATE, Floors, Problem
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
 
 
 class GpuPairScorer:
@@ -31,7 +32,9 @@ class GpuPairScorer:
             letters = problem.queries.lengths(queries) + problem.subjects.lengths(subjects)
             scores -= self._corner + letters * problem.scoring.gap_extend
         if len(left):
-            scores[left] = Cpu.choose().pair_scorer(problem).scores(queries[left], subjects[left])
+            scores[left] = pairwise.pair_scorer(Cpu.choose(), problem).scores(
+                queries[left], subjects[left]
+            )
         return scores
 
     def _sweep(self, number: Number, queries: Indices, subjects: Indices) -> NDArray[np.int32]:

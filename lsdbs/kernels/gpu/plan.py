@@ -15,7 +15,7 @@ from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.layout import Layout
 from lsdbs.kernels.gpu.structs import ITEM, LANES
-from lsdbs.kernels.problem import length_changes
+from lsdbs.kernels.pairwise.problem import length_changes
 
 Indices = NDArray[np.int64]
 Subjects = range | Indices  # rising; a range costs the host next to nothing for each subject

@@ -11,7 +11,7 @@ from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.structs import LANES, PAIR_THREADS, READ_STRIP, SWEEP_LINES
 from lsdbs.kernels.gpu.teams import Teams, by_size, resident_threads
 from lsdbs.kernels.gpu.variants import ReadKernel
-from lsdbs.kernels.read_pairs import PAIR, TRACE, ReadProblem, Records, Shape, Traces
+from lsdbs.kernels.reads.problem import PAIR, TRACE, ReadProblem, Records, Shape, Traces
 
 
 class GpuReadAligner:

@@ -10,7 +10,7 @@ from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.launcher import Candidates, Launcher
 from lsdbs.kernels.gpu.plan import Subjects, Work
 from lsdbs.kernels.gpu.variants import INTS
-from lsdbs.kernels.problem import CANDIDATE, SKIPPED, Floors, Problem
+from lsdbs.kernels.pairwise.problem import CANDIDATE, SKIPPED, Floors, Problem
 
 
 class GpuScanner:

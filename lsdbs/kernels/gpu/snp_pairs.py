@@ -7,7 +7,7 @@ from lsdbs.kernels.gpu.card import Card, Launch
 from lsdbs.kernels.gpu.context import naming_failure
 from lsdbs.kernels.gpu.structs import SNP_LAUNCH, SNP_THREADS
 from lsdbs.kernels.gpu.variants import SnpKernel
-from lsdbs.kernels.snp_pairs import FINDING, TALLY, Outcome, Request, areas, geometry
+from lsdbs.kernels.snps.problem import FINDING, TALLY, Outcome, Request, areas, geometry
 
 
 @naming_failure()

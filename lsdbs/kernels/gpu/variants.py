@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 from lsdbs.formats.alphabet import END
 from lsdbs.kernels.gpu import structs, tuning
 from lsdbs.kernels.gpu.structs import CHUNK_WORDS, LANES
-from lsdbs.kernels.problem import Problem
-from lsdbs.kernels.snp_pairs import GEOMETRY
+from lsdbs.kernels.pairwise.problem import Problem
+from lsdbs.kernels.snps.problem import GEOMETRY
 
 
 class Number(NamedTuple):

@@ -21,7 +21,7 @@ from lsdbs.analyses.epistasis.inputs.genotypes import (
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import read_lines, reading, refuse_utf16
 from lsdbs.formats.wording import counted
-from lsdbs.kernels.snp_pairs import MISSING
+from lsdbs.kernels.snps import MISSING
 
 _MAGIC, _SNP_MAJOR = b"\x6c\x1b", b"\x01"
 # A byte's four calls, lowest bits first, as copies of the .bim's first allele.

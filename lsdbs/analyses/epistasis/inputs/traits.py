@@ -15,7 +15,7 @@ from lsdbs.analyses.epistasis.inputs.sample_table import Column, read_columns
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.wording import some
-from lsdbs.kernels.snp_pairs import MOST_COVARIATES, Floats
+from lsdbs.kernels.snps import MOST_COVARIATES, Floats
 
 log = logging.getLogger("lsdbs")
 

@@ -17,7 +17,7 @@ from lsdbs.analyses.epistasis.inputs.genotypes import (
 )
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import read_lines
-from lsdbs.kernels.snp_pairs import MISSING
+from lsdbs.kernels.snps import MISSING
 
 _FIXED = 9  # columns before the samples
 _LATER_FIELDS = re.compile(r":[^\t]*")

@@ -14,7 +14,7 @@ from lsdbs.analyses.reads.letters import encode, relation
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import PathLike, describe, to_bytes
 from lsdbs.formats.wording import counted
-from lsdbs.kernels.tags import TagReader
+from lsdbs.kernels.reads import TagReader
 
 log = logging.getLogger("lsdbs")
 

@@ -12,9 +12,8 @@ from lsdbs.analyses.reads.options import GAP_EXTEND, GAP_OPEN, MATCH, MISMATCH, 
 from lsdbs.analyses.reads.rounds import Finder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import END
-from lsdbs.kernels.devices import Device
-from lsdbs.kernels.read_pairs import ReadProblem, Records
-from lsdbs.kernels.simd import Cpu
+from lsdbs.kernels.devices import Cpu, Device
+from lsdbs.kernels.reads import ReadProblem, Records
 from lsdbs.scoring.matrix import Matrix
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.worker.items import ItemJob

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.reads.demux.design import Design
 from lsdbs.analyses.reads.demux.table import LONGEST_TAG
-from lsdbs.kernels.read_pairs import Records, integers
-from lsdbs.kernels.tags import TOO_MANY
+from lsdbs.kernels.reads import TOO_MANY, Records, integers
 from lsdbs.kernels.text import Integers
 
 # A read keeps the letters from `start` up to `stop`, of its reverse complement if `minus`.

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.search.profiles.profile import Profile
 from lsdbs.formats.alphabet import CODES, END
-from lsdbs.kernels.composition import Floats, lambda_of, logarithms
+from lsdbs.kernels.elementary import Floats, logarithms
+from lsdbs.kernels.pairwise import lambda_of
 from lsdbs.scoring.background import BY_CODE, FREQUENCIES, STANDARD_CODES
 from lsdbs.scoring.matrix import HIGHEST_ENTRY, Matrix
 from lsdbs.scoring.scheme import Scoring

@@ -11,9 +11,8 @@ from lsdbs.analyses.search.queries import Probes, Query
 from lsdbs.analyses.search.ranking import Hits
 from lsdbs.database.reader import Database
 from lsdbs.formats.alphabet import END, aligned_codes
-from lsdbs.kernels.devices import Device
-from lsdbs.kernels.problem import Problem
-from lsdbs.kernels.simd import Cpu, Tracer
+from lsdbs.kernels.devices import Cpu, Device
+from lsdbs.kernels.pairwise import Problem, Tracer
 from lsdbs.scoring.scheme import Scoring
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span

@@ -1,4 +1,4 @@
-"""E-values, to the same last bit on every processor."""
+"""E-values and Karlin and Altschul's λ, to the same last bit on every processor."""
 
 from dataclasses import astuple
 
@@ -29,3 +29,8 @@ class Significance:
         out = np.empty((len(query_lengths), len(shortest)), np.int32)
         self._native.least_scores(most, query_lengths, shortest, longest, out)
         return out
+
+
+def lambda_of(rows: NDArray[np.int8], letters: NDArray[np.float64]) -> float:
+    """For rows of scores, against letters with these frequencies. Both are indexed by code."""
+    return _native.lambda_of(np.ascontiguousarray(rows), letters)

@@ -14,7 +14,7 @@ LONGEST = 65_535  # a position has 16 bits
 CERTAIN = 65_535  # a probability of 1
 
 
-class Capped(NamedTuple):
+class HmmProblem(NamedTuple):
     """A model, and sequences with an END at each end, which stands for the end in an alignment."""
 
     model: NDArray[np.float32]  # as Model in pair_hmm.hpp
@@ -49,7 +49,7 @@ class Posteriors(NamedTuple):
         return Posteriors(rows, columns, starts, counts, self.matches)
 
 
-class PairHmm(Protocol):
+class PosteriorDecoder(Protocol):
     def posteriors(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Posteriors:
         """It is quickest if neighbours have the same rows, and columns of about one length."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels import _native
-from lsdbs.kernels.composition import logarithms
+from lsdbs.kernels.elementary import logarithms
 
 Records = NDArray[np.void]
 Floats = NDArray[np.float64]

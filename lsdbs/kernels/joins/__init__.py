@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels import _native
-from lsdbs.kernels.pair_hmm import Posteriors
+from lsdbs.kernels.pair_hmm.problem import Posteriors
 
 NeighbourJoining = _native.NeighbourJoining
 Sparse = _native.Sparse
