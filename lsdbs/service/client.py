@@ -2,15 +2,17 @@
 
 import json
 import logging
-import math
+import re
+import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from contextlib import contextmanager, suppress
+from functools import partial
+from math import isfinite
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+
+import httpx
 
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import writing
@@ -19,34 +21,42 @@ from lsdbs.master.progress import Progress
 log = logging.getLogger("lsdbs")
 
 _TIMEOUT = 120  # seconds, for any one answer
-_PATIENCE = 60  # with a service that has gone while it has our job, and may be restarted
+_RESTART_WAIT = 60  # seconds, for a service that has gone while it has our job
+_ERRNO = re.compile(r"^\[Errno -?\d+\] ")
 
 
-class _Away(LsdbsError):
+class _Unavailable(LsdbsError):
     """The service cannot be reached, or has started again and runs the job anew."""
 
 
 class Client:
     def __init__(self, url: str, token: str | None) -> None:
         try:
-            self._url = urlsplit(url if "://" in url else f"http://{url}")
-            self._address = self._url.hostname or "", self._url.port
-            if self._url.scheme not in ("http", "https") or not self._url.hostname:
+            base = httpx.URL(url if "://" in url else f"http://{url}")
+            has_address = base.host and (base.port or 0) in range(1 << 16)
+            if base.scheme not in ("http", "https") or not has_address:
                 raise ValueError
-        except ValueError:
-            raise UsageError(
-                f"--server must be a URL such as http://localhost:8000, not {url!r}"
-            ) from None
-        self._name, self._headers = url, {"Content-Type": "application/json"}
+        except (ValueError, httpx.InvalidURL):
+            example = "such as http://localhost:8000"
+            raise UsageError(f"--server must be a URL {example}, not {url!r}") from None
+        self._base = str(base.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+        self._name, headers = url, {"Content-Type": "application/json"}
         if token:
             check_token(token)
-            self._headers["Authorization"] = f"Bearer {token}"
+            headers["Authorization"] = f"Bearer {token}"
+        # Python's own context trusts the system's authorities, and those of SSL_CERT_FILE.
+        verify = base.scheme == "https" and ssl.create_default_context()
+        self._stream = partial(
+            httpx.stream, headers=headers, verify=verify, trust_env=False, timeout=_TIMEOUT
+        )
 
     def run(
         self, kind: str, request: Mapping[str, object], results: Path, progress: Progress
     ) -> None:
-        """A job that is given up here is cancelled there."""
-        body = json.dumps({name: _plain(value) for name, value in request.items()}, default=int)
+        """Runs a job and saves its results. If this call fails, the job is cancelled."""
+        # JSON has no infinity or NaN, so they go as text.
+        texts = {k: str(v) for k, v in request.items() if isinstance(v, float) and not isfinite(v)}
+        body = json.dumps({**request, **texts}, default=int)
         route = f"jobs/{self._ask('POST', kind, body)['id']}"
         try:
             job = self._follow(route, results, progress)
@@ -70,65 +80,52 @@ class Client:
                     self._fetch(f"{route}/result?outfmt=hdf5", results)
                 if job["state"] not in ("queued", "running"):
                     return job
-            except _Away:
-                if time.monotonic() - last_heard > _PATIENCE:
+            except _Unavailable:
+                if time.monotonic() - last_heard > _RESTART_WAIT:
                     raise
                 time.sleep(1)
 
     def _fetch(self, route: str, path: Path) -> None:
         with writing(path), path.open("wb") as file, self._answer("GET", route) as answer:
-            while data := answer.read(1 << 20):
-                with writing(path):  # or a full disk would pass for a lost connection
-                    file.write(data)
-            if answer.length:
-                raise ConnectionError("the results were cut off")
+            try:
+                file.writelines(answer.iter_bytes())
+            except httpx.RemoteProtocolError:
+                raise _Unavailable(f"{self._name}: the results were cut off") from None
 
     def _ask(self, method: str, route: str, body: str | None = None) -> Any:
         with self._answer(method, route, body) as answer:
             return self._parse(answer)
 
     @contextmanager
-    def _answer(self, method: str, route: str, body: str | None = None) -> Iterator[HTTPResponse]:
-        kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
+    def _answer(self, method: str, route: str, body: str | None = None) -> Iterator[httpx.Response]:
         try:
             while True:
-                with closing(kind(*self._address, timeout=_TIMEOUT)) as connection:
-                    with suppress(BrokenPipeError):  # a refusal may come before all is sent
-                        connection.request(
-                            method, f"{self._url.path.rstrip('/')}/api/{route}", body, self._headers
-                        )
-                    answer = connection.getresponse()
-                    if answer.status < HTTPStatus.MULTIPLE_CHOICES:
+                with self._stream(method, f"{self._base}/api/{route}", content=body) as answer:
+                    if answer.is_success:
                         yield answer
                         return
-                    if answer.status != HTTPStatus.TOO_MANY_REQUESTS:
+                    if answer.status_code != httpx.codes.TOO_MANY_REQUESTS:
                         raise self._refusal(answer)
                 log.info("%s: its queue is full; waiting", self._name)
-                time.sleep(int(answer.getheader("Retry-After", "5")))
-        except (OSError, HTTPException) as error:
-            raise _Away(f"{self._name}: {getattr(error, 'strerror', None) or error}") from None
+                time.sleep(int(answer.headers.get("Retry-After", "5")))
+        except httpx.RequestError as error:
+            raise _Unavailable(f"{self._name}: {_ERRNO.sub('', str(error))}") from None
 
-    def _refusal(self, answer: HTTPResponse) -> LsdbsError:
+    def _refusal(self, answer: httpx.Response) -> LsdbsError:
         said = self._parse(answer)
-        if answer.status == HTTPStatus.UNPROCESSABLE_ENTITY:
+        if answer.status_code == httpx.codes.UNPROCESSABLE_ENTITY:
             return (UsageError if said.get("usage") else LsdbsError)(said["detail"])
-        kind = _Away if answer.status == HTTPStatus.CONFLICT else LsdbsError
-        return kind(f"{self._name}: {said.get('detail', answer.reason)}")
+        kind = _Unavailable if answer.status_code == httpx.codes.CONFLICT else LsdbsError
+        return kind(f"{self._name}: {said.get('detail', answer.reason_phrase)}")
 
-    def _parse(self, answer: HTTPResponse) -> Any:
+    def _parse(self, answer: httpx.Response) -> Any:
         try:
-            return json.load(answer)
+            return json.loads(answer.read())
         except ValueError:
-            raise LsdbsError(
-                f"{self._name}: is not lsdbs: it answers {answer.status} {answer.reason}"
-            ) from None
+            status = f"{answer.status_code} {answer.reason_phrase}"
+            raise LsdbsError(f"{self._name}: is not lsdbs: it answers {status}") from None
 
 
 def check_token(token: str) -> None:
     if not (token.isascii() and token.isprintable()) or " " in token:
         raise UsageError("a token takes only ASCII, without blanks")
-
-
-def _plain(value: object) -> object:
-    """JSON has no infinity."""
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
