@@ -1,16 +1,24 @@
-"""Reads a small table as a spreadsheet, a program or a person saves it."""
+"""Reads small tables and lists as a spreadsheet, a program or a person saves them.
+
+This module knows separators, quotes, comments, titles and headers. Its callers say what their
+own data and headings look like.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
+from lsdbs.formats.files import PathLike, describe, read_lines, read_text, refuse_utf16
+
+Item = TypeVar("Item")
+
+LIST_ITEM = re.compile(r"""[^\s,;"]+""")
 
 _SEPARATORS = "\t;,|"  # where a semicolon or a tab separates, a comma may be text
-_WORD = re.compile(r'"([^"]*)"|(\S+)')
+_WORD = re.compile(r'"([^"]*)"|(\S+)')  # R quotes its text
 
 
 class Row(NamedTuple):
@@ -24,11 +32,19 @@ class Row(NamedTuple):
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
+    @property
+    def is_comment(self) -> bool:
+        return self.cell(0).startswith("#")
+
+
+NO_ROW = Row(0, [])
+
 
 def read_table(path: PathLike, makes_sense: Callable[[list[Row]], bool] = bool) -> list[Row]:
-    """The rows that are not empty.
+    """Returns the rows that are not empty. Comments stay, since a header may start with `#`.
 
-    The separator is the one that most lines have. Without one that makes sense, it is any blanks.
+    The separator is the one that most lines have. If there is none, or `makes_sense` rejects the
+    rows that it gives, any blanks separate.
     """
     text, name = "".join(read_text(path)), describe(path)
     refuse_utf16(text, name)
@@ -48,11 +64,54 @@ def read_table(path: PathLike, makes_sense: Callable[[list[Row]], bool] = bool) 
         rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in rows]
         if makes_sense(rows := [row for row in rows if row.filled]) or not rows:
             return rows
-    return [row for n, line in enumerate(lines, 1) if (row := Row(n, _words(line))).filled]
+    words = ([quoted or bare for quoted, bare in _WORD.findall(line)] for line in lines)
+    return [Row(number, cells) for number, cells in enumerate(words, 1) if any(cells)]
+
+
+def read_list(path: PathLike) -> list[Row]:
+    """Returns the words of each line that has an item and is no comment, for `split_list`."""
+    rows = (Row(number, line.split()) for number, line in read_lines(path))
+    return [row for row in rows if any(map(LIST_ITEM.search, row.cells)) and not row.is_comment]
+
+
+def split_list(rows: list[Row], is_name: Callable[[str], bool]) -> list[Row]:
+    """Splits all words but known names at commas, semicolons and quotes. One row is one column."""
+
+    def items(words: list[str]) -> list[str]:
+        return [item for w in words for item in ([w] if is_name(w) else LIST_ITEM.findall(w))]
+
+    rows = [Row(line, items(words)) for line, words in rows]
+    return [Row(rows[0].line, [item]) for item in rows[0].cells] if len(rows) == 1 else rows
+
+
+def find_header(
+    rows: list[Row],
+    data: list[Row],
+    may_be: Callable[[Row], object] = bool,
+    is_likely: Callable[[Row], object] = bool,
+) -> Row:
+    """Returns the row of several cells that heads the rows of `data`, or NO_ROW.
+
+    Of those that `may_be` the header, it is the last (likely) one before the data begin. What
+    stands above it is a title, even if it looks like data.
+    """
+    headers = [row for row in rows if row.line < data[-1].line and row.filled > 1 and may_be(row)]
+    if not headers:
+        return NO_ROW
+    start = next(row.line for row in data if row.line > headers[0].line)
+    return prefer([row for row in headers if row.line < start], is_likely)[-1]
+
+
+def prefer(items: Iterable[Item], *tests: Callable[[Item], object]) -> list[Item]:
+    """Narrows a choice of rows or columns by each test in turn, skipping those that none pass."""
+    chosen = list(items)
+    for test in tests:
+        chosen = list(filter(test, chosen)) or chosen
+    return chosen
 
 
 def _refuse_stray_quotes(rows: list[Row], separator: str, name: str) -> None:
-    """A cell may have several lines, but not ones that are whole rows."""
+    """Raises if a quoted cell has lines that look like whole rows."""
     for row in rows:
         for cell in row.cells:
             later = cell.split("\n")[1:]
@@ -60,8 +119,3 @@ def _refuse_stray_quotes(rows: list[Row], separator: str, name: str) -> None:
                 raise LsdbsError(
                     f"{name}: a quotation mark swallows the rows up to line {row.line}"
                 )
-
-
-def _words(line: str) -> list[str]:
-    """R quotes its text."""
-    return [quoted or bare for quoted, bare in _WORD.findall(line)]

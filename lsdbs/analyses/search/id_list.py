@@ -1,8 +1,6 @@
-"""A file that lists sequences by id, accession or entry name: one column, or a single line."""
+"""Reads a list of sequences by id, accession or entry name: one column, or a single line."""
 
 import logging
-import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,26 +9,21 @@ from lsdbs.database.selection import Integers
 from lsdbs.errors import LsdbsError
 from lsdbs.formats import headers
 from lsdbs.formats.fasta import identifier
-from lsdbs.formats.files import PathLike, describe, read_lines
+from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.tables import LIST_ITEM, Row, read_list, split_list
 from lsdbs.formats.wording import counted, some
 
 log = logging.getLogger("lsdbs")
 
-WORD = re.compile(r"""[^\s,;"]+""")
+WORD = LIST_ITEM
 
 
 def listed_ordinals(path: PathLike, database: Database, name: str) -> Integers:
-    source, texts = describe(path), dict(_read(path))
-    wanted = {word.lower() for text in texts.values() for word in text.split() + WORD.findall(text)}
-    found = _look_up(database, wanted)
-
-    def cells(text: str) -> list[str]:  # an id may hold a comma
-        parts = ([word] if word.lower() in found else WORD.findall(word) for word in text.split())
-        return [cell for part in parts for cell in part]
-
-    rows = [(number, cells(text)) for number, text in texts.items()]
-    if len(rows) == 1:
-        rows = [(rows[0][0], [cell]) for cell in rows[0][1]]
+    """Returns the sorted ordinals of the listed sequences of the database that is called `name`."""
+    source, rows = describe(path), [own for row in read_list(path) if (own := _ids_of(row)).cells]
+    words = (word for row in rows for word in row.cells)
+    found = _look_up(database, {each.lower() for w in words for each in (w, *WORD.findall(w))})
+    rows = split_list(rows, lambda word: word.lower() in found)
     columns = {k for _, row in rows for k, cell in enumerate(row) if cell.lower() in found}
     if not columns:
         raise LsdbsError(f"{source}: names no sequence of {name}")
@@ -47,12 +40,11 @@ def listed_ordinals(path: PathLike, database: Database, name: str) -> Integers:
     return np.array(sorted(ordinals), np.int64)
 
 
-def _read(path: PathLike) -> Iterator[tuple[int, str]]:
-    """Without comments, and of a FASTA header only the id."""
-    for number, line in read_lines(path):
-        text = line.strip()
-        if WORD.search(text.removeprefix(">")) and not text.startswith("#"):
-            yield number, identifier(text[1:]) if text.startswith(">") else text
+def _ids_of(row: Row) -> Row:
+    """Cuts a FASTA header down to its id."""
+    if not (text := " ".join(row.cells)).startswith(">"):
+        return row
+    return Row(row.line, [identifier(text[1:])] if WORD.search(text[1:]) else [])
 
 
 def _look_up(database: Database, words: set[str]) -> dict[str, list[int]]:

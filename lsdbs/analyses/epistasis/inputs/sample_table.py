@@ -1,4 +1,4 @@
-"""A table with a row for some of a study's samples, in any order, with or without a header."""
+"""Reads a table with rows for some of a study's samples, in any order, headed or not."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsdbs.analyses.epistasis.inputs.genotypes import FAMILY_HEADING, ID_HEADING, Sample
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import PathLike, describe
-from lsdbs.formats.tables import Row, read_table
+from lsdbs.formats.tables import NO_ROW, Row, find_header, read_table
 from lsdbs.formats.wording import counted, some
 
 log = logging.getLogger("lsdbs")
@@ -27,8 +27,8 @@ class Column(NamedTuple):
 
 
 def read_columns(path: PathLike, samples: list[Sample], wanted: Sequence[str]) -> list[Column]:
-    """Those beside the ids, or those that are wanted by their headings."""
-    name, index = describe(path), _Index(samples)
+    """Returns the columns with the `wanted` headings, or else all but those of the ids."""
+    name, index = describe(path), _SampleIndex(samples)
     rows = read_table(path, lambda rows: bool(index.candidates(rows)))
     if not (candidates := index.candidates(rows)):
         raise LsdbsError(f"{name}: no row has a sample's id, such as {samples[0].name}")
@@ -40,11 +40,11 @@ def read_columns(path: PathLike, samples: list[Sample], wanted: Sequence[str]) -
         raise LsdbsError(
             f"{name}: line {short.line}: has {len(short.cells)} columns, and not {width}"
         )
-    if strangers := [row for row in body if len(row.cells) >= width and not index.find(row, ids)]:
-        lines = f"{counted(len(strangers), 'row')}, first line {strangers[0].line}"
+    if unmatched := [row for row in body if len(row.cells) >= width and not index.find(row, ids)]:
+        lines = f"{counted(len(unmatched), 'row')}, first line {unmatched[0].line}"
         log.warning("%s: no sample has the id of %s", name, lines)
 
-    ordered, columns = [found.get(n, Row(0, [])) for n in range(len(samples))], []
+    ordered, columns = [found.get(n, NO_ROW) for n in range(len(samples))], []
     for k, heading in enumerate(header.cells):
         texts = {row.cell(k) for row in found.values()}
         if k in ids or FAMILY_HEADING.fullmatch(heading) or not any(texts):
@@ -57,10 +57,10 @@ def read_columns(path: PathLike, samples: list[Sample], wanted: Sequence[str]) -
             )
         elif len(texts) > 1 and not header.filled:
             log.warning("%s: column %d is left out, as it stands before the ids", name, k + 1)
-    return _choose(columns, wanted, name)
+    return _choose_columns(columns, wanted, name)
 
 
-class _Index:
+class _SampleIndex:
     def __init__(self, samples: list[Sample]) -> None:
         self._places: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for place, sample in enumerate(samples):
@@ -68,12 +68,12 @@ class _Index:
             self._places[sample.name,].append(place)
 
     def find(self, row: Row, ids: Ids) -> list[int]:
-        """PLINK joins both ids with an underscore when it writes a VCF."""
+        """Returns the samples with the row's ids, which a VCF from PLINK joins with `_`."""
         key = tuple(map(row.cell, ids))
         return self._places.get(key) or self._places.get(("_".join(key),), [])
 
     def candidates(self, rows: list[Row]) -> dict[Ids, dict[int, int]]:
-        """Where the ids may be, the likeliest first, with the samples that some lines then have.
+        """Returns the columns that may hold the ids, likeliest first, each with samples by line.
 
         If ids are numbers, a column that numbers the rows finds as many samples as the right one.
         """
@@ -93,20 +93,17 @@ class _Index:
 
 
 def _header(rows: list[Row], data: list[Row]) -> Row:
-    """With a cell for each column that has values. R writes none for its column of row names."""
+    """Returns a heading for each column with values. R writes none for its row names."""
     width = max(k for row in data for k, cell in enumerate(row.cells, 1) if cell)
     most = max(len(row.cells) for row in data)
-    above = [
-        row
-        for row in rows
-        if row.line < data[0].line
-        and row.filled > 1
-        and len(row.cells) >= width - 1
-        and not any(row.cells[most:])
-        and not any(map(_NUMBER.fullmatch, row.cells))
-    ]
-    likeliest = [row for row in above if any(map(ID_HEADING.fullmatch, row.cells))] or above
-    line, cells = likeliest[-1] if likeliest else (0, [])
+
+    def may_be(row: Row) -> bool:
+        fits = len(row.cells) >= width - 1 and not any(row.cells[most:])
+        return fits and not any(map(_NUMBER.fullmatch, row.cells))
+
+    line, cells = find_header(
+        rows, data[:1], may_be, lambda row: any(map(ID_HEADING.fullmatch, row.cells))
+    )
     return Row(line, [""] * (width - len(cells)) + cells[:width])
 
 
@@ -123,8 +120,8 @@ def _choose_ids(candidates: dict[Ids, dict[int, int]], header: Row, name: str) -
     return best
 
 
-def _match(rows: list[Row], ids: Ids, index: _Index, name: str) -> dict[int, Row]:
-    """By the places of their samples."""
+def _match(rows: list[Row], ids: Ids, index: _SampleIndex, name: str) -> dict[int, Row]:
+    """Returns each sample's row, by the sample's index."""
     found: dict[int, Row] = {}
     for row in rows:
         if len(places := index.find(row, ids)) > 1:
@@ -136,7 +133,7 @@ def _match(rows: list[Row], ids: Ids, index: _Index, name: str) -> dict[int, Row
     return found
 
 
-def _choose(columns: list[Column], wanted: Sequence[str], name: str) -> list[Column]:
+def _choose_columns(columns: list[Column], wanted: Sequence[str], name: str) -> list[Column]:
     if not columns:
         raise LsdbsError(f"{name}: has ids, but no values")
     chosen = []

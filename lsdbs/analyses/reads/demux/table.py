@@ -2,14 +2,13 @@
 
 import logging
 import re
-from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.fasta import clean_header
 from lsdbs.formats.files import PathLike, describe
-from lsdbs.formats.tables import Row, read_table
+from lsdbs.formats.tables import NO_ROW, Row, find_header, prefer, read_table
 
 log = logging.getLogger("lsdbs")
 
@@ -19,7 +18,7 @@ _TAG = re.compile(r"[ACGTU]+")
 _DNA_WORD = re.compile(r"\b[ACGTU]{6,}\b", re.IGNORECASE)
 _SECTION = re.compile(r"\[\w+\]")  # of an Illumina sample sheet
 
-# Headings, in small letters and without what is neither a letter nor a digit.
+# Headings, in lower case and with only their letters and digits.
 _PRIMER = re.compile(r".*(primer|linker|adapt).*")
 _FORWARD_PRIMER = re.compile(r"(linker|forward|fwd)?primer(seq|sequence)?")
 _REVERSE_PRIMER = re.compile(r"(reverse|rev)primer(seq|sequence)?")
@@ -31,18 +30,18 @@ _PLACE = re.compile(r"(plate|well|lane|run|row|col).*")
 class TagTable(NamedTuple):
     samples: list[str]  # for each tag; a sample may have several
     tags: list[str]
-    primers: list[str]  # those that it has a column for
+    primers: list[str]  # from the table's own columns, if it has any
     reverse_primers: list[str]
 
 
 def read_tags(path: PathLike) -> TagTable:
     name, everything = describe(path), read_table(path)
-    header, rows = _split(_own_rows(everything), name)
+    header, rows = _split_header(_tag_rows(everything), name)
     width = max(len(row.cells) for row in (header, *rows))
     headings = [_heading(header.cell(k)) for k in range(width)]
     tag_column = _tag_column(headings, rows, name)
     if not header.cells and not _is_mostly_bases(rows[0].cell(tag_column), 0.5):
-        header, *rows = rows  # in words that are not known here
+        header, *rows = rows  # a header with unknown headings
     sample_column = _sample_column(headings, rows, tag_column, name)
     taken = (header.cell(k) or f"column {k + 1}" for k in (sample_column, tag_column))
     log.info("%s: the samples are in %s, and their tags in %s", name, *taken)
@@ -80,12 +79,12 @@ def _is_mostly_bases(cell: str, share: float) -> bool:
 
 
 def _looks_like_dna(cell: str) -> bool:
-    """Even with a typing error, so that the row is refused and not passed over."""
+    """Tolerates a typing error, so that its row is refused and not skipped."""
     return _heading(cell) != "tag" and _is_mostly_bases(cell, 0.8)
 
 
-def _own_rows(rows: list[Row]) -> list[Row]:
-    """Of Illumina's sheets just the section of data, and of mothur's files just the barcodes."""
+def _tag_rows(rows: list[Row]) -> list[Row]:
+    """Keeps only the data section of an Illumina sheet, or the barcodes of a mothur file."""
     for number, row in enumerate(rows):
         if row.cells[0].lower() in ("[data]", "[bclconvert_data]"):
             return list(
@@ -100,40 +99,34 @@ def _own_rows(rows: list[Row]) -> list[Row]:
 def _is_header(row: Row) -> bool:
     headings = list(map(_heading, row.cells))
     is_known = any(each in _SAMPLE_HEADINGS or _TAG_HEADING.fullmatch(each) for each in headings)
-    return is_known and row.filled > 1 and not any(map(_looks_like_dna, row.cells))
+    return is_known and not any(map(_looks_like_dna, row.cells))
 
 
-def _split(rows: list[Row], name: str) -> tuple[Row, list[Row]]:
-    """The header, which may be empty, and the rows below it. What stands above it is a title."""
-    data = [row for row in rows if not row.cells[0].startswith("#")]
-    tagged = [row.line for row in data if row.filled > 1 and any(map(_looks_like_dna, row.cells))]
+def _split_header(rows: list[Row], name: str) -> tuple[Row, list[Row]]:
+    """Returns the header, which is NO_ROW if none has known headings, and the rows below it."""
+    data = [row for row in rows if not row.is_comment]
+    tagged = [row for row in data if row.filled > 1 and any(map(_looks_like_dna, row.cells))]
     if not tagged:
         raise LsdbsError(f"{name}: no row has both a sample and a tag")
-    if headers := [row for row in rows if row.line < tagged[-1] and _is_header(row)]:
-        first = next(line for line in tagged if line > headers[0].line)
-        header = [row for row in headers if row.line < first][-1]
+    if (header := find_header(rows, tagged, _is_header)).cells:
         rows = [row for row in data if row.line > header.line and row.cells != header.cells]
         has_row_names = all(len(row.cells) == len(header.cells) + 1 for row in rows)  # as from R
         if has_row_names and all(row.cells[0].isdigit() for row in rows):
             rows = [Row(row.line, row.cells[1:]) for row in rows]
         return header, rows
-    above = [row for row in data if row.line < tagged[0] and row.filled > 1]
-    return Row(0, []), above[-1:] + [row for row in data if row.line >= tagged[0]]
+    above = find_header(data, tagged[:1])  # an unknown header, or a row with a mistyped tag
+    return NO_ROW, [row for row in data if row is above or row.line >= tagged[0].line]
 
 
 def _tag_column(headings: list[str], rows: list[Row], name: str) -> int:
-    everywhere = range(len(headings))
-    columns = [
-        k for k in everywhere if 2 * sum(_looks_like_dna(r.cell(k)) for r in rows) >= len(rows)
-    ]
-    preferences: list[Callable[[int], object]] = [
+    counts = [sum(_looks_like_dna(row.cell(k)) for row in rows) for k in range(len(headings))]
+    columns = prefer(
+        (k for k, count in enumerate(counts) if 2 * count >= len(rows)),
         lambda k: not _PRIMER.fullmatch(headings[k]),
         lambda k: headings[k] == "tag",
         lambda k: _TAG_HEADING.fullmatch(headings[k]),
         lambda k: not headings[k] and len({row.cell(k) for row in rows[-2:]}) > 1,  # no primer
-    ]
-    for prefers in preferences:
-        columns = list(filter(prefers, columns)) or columns
+    )
     if not columns:
         raise LsdbsError(f"{name}: no column holds a tag in most of its rows")
     if len(columns) > 1:
@@ -145,7 +138,7 @@ def _tag_column(headings: list[str], rows: list[Row], name: str) -> int:
 
 
 def _sample_column(headings: list[str], rows: list[Row], tag_column: int, name: str) -> int:
-    """By its heading. Any other must name each tag differently, or be the only one."""
+    """Finds the column with a known heading, or else the only one, or one without repeats."""
     others = [
         k for k in range(len(headings)) if k != tag_column and any(row.cell(k) for row in rows)
     ]
@@ -169,9 +162,9 @@ def _primers(headings: list[str], rows: list[Row], pattern: re.Pattern[str]) -> 
 
 
 def _warn_of_skipped(rows: list[Row], lines: dict[str, int], name: str) -> None:
-    """Of any other row that has a word of DNA as long as a tag."""
+    """Warns of each unused row that has a word of DNA as long as a tag."""
     lengths, used = set(map(len, lines)), set(lines.values())
     for row in rows:
         words = [] if row.line in used else _DNA_WORD.findall(" ".join(row.cells))
-        if strangers := [word for word in words if len(word) in lengths and word not in lines]:
-            log.warning("%s: line %d is skipped, with its %s", name, row.line, strangers[0])
+        if unknown := [word for word in words if len(word) in lengths and word not in lines]:
+            log.warning("%s: line %d is skipped, with its %s", name, row.line, unknown[0])
