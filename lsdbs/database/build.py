@@ -1,4 +1,4 @@
-"""Makes a database from FASTA files: to keep, or for the length of one search."""
+"""Makes a database from FASTA files, either to keep or as a temporary one."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ LONGEST_SUBJECT = 2_000_000_000  # positions are 32-bit
 
 
 def build_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
-    """The database appears whole or not at all. It replaces an older one, and nothing else."""
+    """Writes a database whole or not at all. It may replace an older one, but nothing else."""
     with claim(output), writing(output):
         target = Path(output).resolve()
         if target.exists() and target.samefile("."):
@@ -45,7 +45,7 @@ def build_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
 
 
 def extend_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
-    """No stored byte changes, so a search that is under way, or a kill, leaves the old database."""
+    """Appends records. No stored byte changes, so neither a kill nor a running search suffers."""
     folder = Path(output)
     if not folder.is_dir():
         raise LsdbsError(f"{output}: there is no such database to append to")
@@ -67,7 +67,7 @@ def extend_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
 
 
 def open_database(path: PathLike, memory: int) -> Database:
-    """Opens a database, or makes a passing one from a FASTA file."""
+    """Opens a database, or makes a temporary one from a FASTA file."""
     if path != STANDARD and Path(path).is_dir():
         return Database(Path(path), memory)
     with tempfile.TemporaryDirectory(prefix="lsdbs-", ignore_cleanup_errors=True) as folder:

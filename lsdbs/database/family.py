@@ -1,4 +1,4 @@
-"""Sequences that are all compared with each other, and so are held in memory."""
+"""A family is a set of sequences, held in memory, that are all compared with each other."""
 
 import logging
 from collections import Counter
@@ -58,11 +58,11 @@ class Family:
 
     @property
     def footprint(self) -> int:
-        """About the bytes that it takes, with the copies that jobs make."""
+        """Estimates the bytes of memory that the family takes, with the copies that jobs make."""
         return 6 * self.sequences.residues + 600 * len(self)
 
     def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
+        """Returns what a checkpoint must share with this family to be resumed."""
         return {"set of sequences": self.checksum, "--alphabet": self.alphabet}
 
 

@@ -1,4 +1,4 @@
-"""The file that says what a database holds. docs/reference.md describes the format."""
+"""The manifest says what a database holds. docs/reference.md describes the format."""
 
 import json
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _VERSION = 1
 
 @dataclass
 class Stored:
-    """A data file. Bytes past `size` are not part of the database."""
+    """The manifest's entry for a data file. Bytes past `size` are not part of the database."""
 
     size: int = 0
     checksums: str = ""  # of its blocks, end to end
@@ -38,7 +38,7 @@ class Manifest:
     files: dict[str, Stored] = field(default_factory=lambda: {n: Stored() for n in DATA_FILES})
 
     def fingerprint(self) -> str:
-        """Equal for two databases only if they are stored alike, too."""
+        """Returns a hash that two databases share only if both records and layout agree."""
         return xxhash.xxh3_128_hexdigest(json.dumps(self, default=vars, sort_keys=True).encode())
 
     def save(self, folder: Path, durable: bool = True) -> None:

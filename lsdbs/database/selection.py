@@ -1,4 +1,4 @@
-"""The subjects that a search is limited to."""
+"""A selection is the set of subjects that a search is limited to."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Each list is sorted, and None admits all."""
+    """Admits the subjects that are in both sorted lists. A list that is None admits all."""
 
     taxa: Integers | None = None
     ordinals: Integers | None = None
@@ -29,7 +29,7 @@ class Selection:
         return admitted
 
     def measure(self, database: Database) -> tuple[int, int]:
-        """How many sequences it admits, and residues."""
+        """Returns the numbers of sequences and of residues that the selection admits."""
         if self.taxa is None and self.ordinals is None:
             return database.manifest.sequences, database.manifest.residues
         sizes = [
@@ -39,7 +39,7 @@ class Selection:
         return sequences, residues
 
     def every(self, database: Database, step: int) -> Integers:
-        """An even sample of the subjects that it admits."""
+        """Returns every `step`-th of the subjects that the selection admits."""
         chosen, seen = [], 0
         for part in self._parts(database):
             chosen.append(part[-seen % step :: step].copy())
@@ -47,7 +47,7 @@ class Selection:
         return np.concatenate(chosen)
 
     def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
+        """Returns what a checkpoint must share with this selection to be resumed."""
         lists = {"choice of taxa": self.taxa, "list of ids": self.ordinals}
         return {
             name: None if numbers is None else xxhash.xxh3_64_hexdigest(numbers.tobytes())

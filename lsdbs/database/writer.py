@@ -26,7 +26,7 @@ def write_records(
 
     The database that is on disk does not change until the last step, which saves the manifest.
     """
-    files = _Files(folder, manifest, durable)
+    files = _DataFiles(folder, manifest, durable)
     if not manifest.sequences:
         files.append("offsets", np.zeros(1, "<i8").data)
         files.append("header_offsets", np.zeros(1, "<i8").data)
@@ -35,7 +35,7 @@ def write_records(
     manifest.save(folder, durable)
 
 
-class _Files:
+class _DataFiles:
     def __init__(self, folder: Path, manifest: Manifest, durable: bool) -> None:
         self._folder, self._stored, self._durable = folder, manifest.files, durable
 
@@ -80,7 +80,7 @@ def _runs(records: Iterable[Record], run_bytes: int) -> Iterator[tuple[list[byte
 
 
 def _write_run(
-    files: _Files, manifest: Manifest, headers: list[bytes], sequences: list[bytes]
+    files: _DataFiles, manifest: Manifest, headers: list[bytes], sequences: list[bytes]
 ) -> None:
     order = np.argsort([-len(codes) for codes in sequences], kind="stable")
     packed = Sequences.pack([sequences[i] for i in order.tolist()])

@@ -1,1 +1,1 @@
-"""Files that other programs also read and write."""
+"""Readers and writers of the file formats that lsdbs shares with other programs."""

@@ -12,28 +12,30 @@ from lsdbs.errors import LsdbsError
 from lsdbs.formats.fasta import PHYLIP_OPENING, split_records
 from lsdbs.formats.files import PathLike, describe, read_text
 
-_OPENINGS = {
+_SIGNATURES = {
     "Stockholm": re.compile(r"# STOCKHOLM"),
     "Clustal": re.compile(r"(CLUSTAL|MUSCLE|PROBCONS|Kalign)\b"),
     "PIR": re.compile(r">(P1|F1|DL|DC|RL|RC);"),
     "PHYLIP": PHYLIP_OPENING,
 }
-_FAILURES = ValueError, AssertionError, LookupError, TypeError  # of Biopython's parsers
+_PARSER_ERRORS = ValueError, AssertionError, LookupError, TypeError  # of Biopython's parsers
 
 
 def read_records(path: PathLike) -> Iterable[tuple[str, str]]:
-    """Each header, and its residues as they are written."""
+    """Returns each record's header, and its residues and gaps as they are written."""
     return parse_records("".join(read_text(path)), describe(path))
 
 
 def parse_records(text: str, source: str) -> Iterable[tuple[str, str]]:
-    kind = next((kind for kind, opening in _OPENINGS.items() if opening.match(text.lstrip())), None)
+    kind = next(
+        (kind for kind, opening in _SIGNATURES.items() if opening.match(text.lstrip())), None
+    )
     if kind is None:
         return split_records([text], source)
     file = io.StringIO(text.lstrip())
     try:
         return [(_header(record), str(record.seq)) for record in _parse(file, kind)]
-    except _FAILURES as error:
+    except _PARSER_ERRORS as error:
         said = " ".join(str(error).split())[:200] if type(error) is ValueError else ""
         why = said.replace("record found in handle", "alignment") or "its lines do not fit together"
         reached = text[: len(text) - len(file.read())].rstrip().count("\n") + 1
@@ -44,7 +46,7 @@ def parse_records(text: str, source: str) -> Iterable[tuple[str, str]]:
 
 
 def line_of(text: str, index: int, header: str, character: str = "") -> int:
-    """Where a record starts, or first has some character. Biopython does not say."""
+    """Returns the line where a record starts, or first has `character`. Biopython keeps none."""
     lines = list(enumerate(text.split("\n"), 1))
     if starts := [number for number, line in lines if line.lstrip().startswith(">")]:
         first = starts[min(index, len(starts) - 1)]
@@ -55,7 +57,7 @@ def line_of(text: str, index: int, header: str, character: str = "") -> int:
 
 
 def _uneven_line(text: str) -> int | None:
-    """The first row that is not a name and as many letters as most in its block have."""
+    """Returns the line of the first row whose width differs from the usual one in its block."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line[:1] != "#"]
     for is_block, rows in groupby(lines, lambda row: row[1][:1].strip() not in ("", "/")):
         fields = {number: line.split() for number, line in rows}
@@ -81,7 +83,7 @@ def _parse(file: io.StringIO, kind: str) -> Any:
     text = file.getvalue()
     count, width = map(int, text.split(maxsplit=2)[:2])
     for dialect in "phylip-relaxed", "phylip", "phylip-sequential":
-        with suppress(*_FAILURES):
+        with suppress(*_PARSER_ERRORS):
             alignment = AlignIO.read(io.StringIO(text), dialect)
             if alignment.get_alignment_length() == width:
                 return alignment

@@ -1,4 +1,4 @@
-"""The codes that stand for letters, in memory and in a database."""
+"""Converts between letters and the codes that stand for them in memory and in a database."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,24 +22,24 @@ _DROPPED = _BLANKS + b"-.~"
 
 
 def encode(text: str) -> bytes:
-    """The codes of a sequence as people write it, with FOREIGN for what has no place in one."""
+    """Returns the codes of a sequence, without gaps or digits, and FOREIGN for any non-letter."""
     return _ascii(text).translate(_ENCODING, _DROPPED).removesuffix(bytes([STOP]))
 
 
 def as_written(text: str) -> bytes:
-    """The letters that `encode` gives the codes of, in their own case."""
+    """Returns the letters that `encode` keeps, in their own case."""
     return _ascii(text).translate(None, _DROPPED).removesuffix(b"*")
 
 
 def as_aligned(text: str) -> bytes:
-    """Those with their gaps, each as a `-`. A final stop is a gap too."""
+    """Returns the letters with their gaps, each as a `-`. A final stop counts as a gap."""
     row = _ascii(text).translate(None, _BLANKS).replace(b".", b"-").replace(b"~", b"-")
     body = row.rstrip(b"-")
     return body.removesuffix(b"*").ljust(len(row), b"-")
 
 
 def aligned_codes(row: bytes) -> NDArray[np.uint8]:
-    """Of letters and gaps, with END for a gap."""
+    """Returns the codes of an aligned row, with END for each gap."""
     return np.frombuffer(row.translate(_ENCODING).replace(bytes([FOREIGN]), bytes([END])), np.uint8)
 
 

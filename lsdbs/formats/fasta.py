@@ -38,12 +38,12 @@ def identifier(header: str) -> str:
 
 
 def clean_header(header: str) -> str:
-    """A tab would add a column to a table."""
+    """Replaces control characters with blanks, since a tab would add a column to a table."""
     return (header if header.isprintable() else _CONTROL.sub(" ", header)).strip()
 
 
 def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[Record]:
-    """Yields the proteins of a file, as `check_records` does."""
+    """Yields the proteins that pass `check_records`, and warns if one looks like DNA."""
     name, seen_dna = describe(path), False
     records = split_records(read_text(path), name)
     for number, header, _, codes in check_records(records, name, longest, first_number):
@@ -89,7 +89,7 @@ def split_records(texts: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
         rest, *records = _RECORD_START.split("\n" + text)
         if header is None:
             rest = _COMMENT.sub("", rest)
-            _check_opening(name, rest, bool(records))
+            _check_preamble(name, rest, bool(records))
         body.append(rest)
         for record in records:
             if header is not None:
@@ -102,8 +102,8 @@ def split_records(texts: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
         yield header or "", "".join(body)
 
 
-def _check_opening(name: str, text: str, header_follows: bool) -> None:
-    """What stands above the first header must be nothing, or a bare sequence."""
+def _check_preamble(name: str, text: str, header_follows: bool) -> None:
+    """Raises unless the text above the first header is blank, or a bare sequence."""
     if PHYLIP_OPENING.match(text.lstrip()):
         raise LsdbsError(f"{name}: is not FASTA: it starts with two numbers, as PHYLIP does")
     if alphabet.FOREIGN not in alphabet.encode(text):

@@ -30,7 +30,7 @@ def split_fastq(texts: Iterable[str], name: str) -> Iterator[tuple[str, str, str
 
 
 def _read_body(lines: Iterator[str]) -> tuple[str, str]:
-    """The qualities take as many lines as the letters, so that no header passes for some."""
+    """Reads as many lines of qualities as of letters, since qualities may start with `@` too."""
     rows = []
     for line in lines:
         if line.startswith("+"):

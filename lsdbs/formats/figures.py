@@ -1,4 +1,4 @@
-"""A picture as an output. The same drawing gives the same bytes."""
+"""Saves a plot, without dates, so that the same drawing gives the same bytes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ _UNDATED = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 @contextmanager
 def drawing(path: PathLike) -> Iterator[Any]:
-    """Gives a figure of Matplotlib's, which is saved if the block ends well."""
+    """Yields a Matplotlib figure, which is saved unless the block raises."""
     if (kind := Path(path).suffix.lower()) not in _UNDATED:
         raise UsageError(f"{path}: a plot's name must end in {either([*_UNDATED])}")
     from matplotlib import rc_context  # slow to import

@@ -1,4 +1,4 @@
-"""Opening what users name: files, compressed or not, and `-` for a standard stream."""
+"""Opens the inputs that users name: files, compressed or not, and `-` for standard input."""
 
 import hashlib
 import io
@@ -44,7 +44,7 @@ def describe(path: PathLike) -> str:
 
 
 def short_name(path: PathLike) -> str:
-    """A file's own name, fit to stand in a line of output."""
+    """Returns a file's name without its folder, made printable for a line of output."""
     name = Path(describe(path)).absolute().name
     return "".join(c if c.isprintable() else "?" for c in name)
 
@@ -58,7 +58,7 @@ def to_text(data: bytes | memoryview) -> str:
 
 
 def ending(path: PathLike) -> str:
-    """The ending that tells a file's format: `.tsv` for `hits.TSV.gz`."""
+    """Returns the extension that tells a file's format: `.tsv` for `hits.TSV.gz`."""
     name = Path(os.fspath(path).lower())
     return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
 
@@ -94,7 +94,7 @@ def _open_text(path: PathLike) -> TextIO:
 
 
 def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    """Each line without its end, and its number."""
+    """Yields each line's number, from 1, and its text without the newline."""
     texts = (text.removesuffix("\n").split("\n") for text in read_text(path))
     return enumerate(chain.from_iterable(texts), 1)
 

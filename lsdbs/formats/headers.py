@@ -1,4 +1,4 @@
-"""The fields of UniProt's and UniRef's headers.
+"""Parses the fields of UniProt's and UniRef's headers.
 
 sp|P01308|INS_HUMAN Insulin OS=Homo sapiens OX=9606 GN=INS PE=1 SV=1
 UniRef90_P01308 Insulin n=12 Tax=Homo sapiens TaxID=9606 RepID=INS_HUMAN
@@ -18,7 +18,7 @@ _TAXON = re.compile(r" (?:OX|TaxID)=([0-9]{1,18})\b")
 
 
 def accession(header: str) -> str:
-    """Of any other header, that is its id."""
+    """Returns the accession of a UniProt or UniRef header, and the id of any other."""
     return _field(_ACCESSION, header)
 
 

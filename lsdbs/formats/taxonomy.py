@@ -1,4 +1,4 @@
-"""NCBI's tree of taxa, from nodes.dmp."""
+"""Reads NCBI's tree of taxa from nodes.dmp."""
 
 import re
 from array import array
@@ -16,7 +16,7 @@ _NODE = re.compile(r'\s*"?([0-9]{1,18})[\s|,;"]+([0-9]{1,18})(?:[\s|,;"]|$)')
 
 
 def find_nodes(path: PathLike) -> PathLike:
-    """A folder is where NCBI's taxdump was unpacked."""
+    """Returns the path of nodes.dmp, given that file or the folder of NCBI's taxdump."""
     return Path(path, "nodes.dmp") if Path(path).is_dir() else path
 
 
@@ -36,7 +36,7 @@ class Taxonomy:
         self._parents[self.taxa.searchsorted(taxa)] = self.taxa.searchsorted(parents)
 
     def with_descendants(self, taxa: Taxa) -> Taxa:
-        """Each step looks twice as far up the tree as the one before."""
+        """Returns the taxa and all below them. Each step looks twice as far up as the last."""
         inside, ancestors = np.isin(self.taxa, taxa), self._parents
         for _ in range(len(self.taxa).bit_length()):
             inside, ancestors = inside | inside[ancestors], ancestors[ancestors]

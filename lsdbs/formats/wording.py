@@ -1,4 +1,4 @@
-"""Small pieces of text for messages and tables."""
+"""Formats small pieces of text for messages and tables."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def either(choices: Sequence[str]) -> str:
 
 
 def some(items: Sequence[object]) -> str:
-    """`a, b, c and 12 more`"""
+    """Lists the first three items and counts the rest: `a, b, c and 12 more`."""
     shown = ", ".join(str(item)[:40] for item in items[:3])
     return f"{shown} and {len(items) - 3:,} more" if items[3:] else shown
 
@@ -27,11 +27,11 @@ def quoted(character: str) -> str:
 
 
 def table_cell(text: str) -> str:
-    """As spreadsheets and data frames need it, for text without tabs or line ends."""
+    """Quotes text without tabs or newlines as spreadsheets and data frames need it."""
     cell = not_a_formula(text)
     return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
 
 
 def not_a_formula(cell: str) -> str:
-    """Text that a spreadsheet will show, and not run."""
+    """Escapes text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -1,4 +1,4 @@
-"""The letters of unrelated proteins, which the E-values' constants assume."""
+"""The background frequencies of amino acids, which the constants of E-values assume."""
 
 import numpy as np
 

@@ -18,7 +18,7 @@ from lsdbs.scoring.background import STANDARD_CODES
 BUILT_IN = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250")
 HIGHEST_ENTRY = 127
 
-_STAND_INS = {"protein": {"U": "C", "O": "K"}, "dna": {"U": "T", "T": "U"}}
+_SUBSTITUTES = {"protein": {"U": "C", "O": "K"}, "dna": {"U": "T", "T": "U"}}
 _FIELD = re.compile(r"""[^\s,;|"']+""")
 
 
@@ -29,7 +29,7 @@ class Matrix:
     unscored: frozenset[str] = frozenset()  # letters that the file lacks, when it has no X either
 
     def built_in_twin(self) -> str | None:
-        """The built-in matrix that agrees with this one on the 20 standard letters."""
+        """Returns the name of the built-in matrix that has the same 20 x 20 standard scores."""
         if self.name in BUILT_IN and self.scores is _built_in(self.name).scores:
             return self.name
         standard = np.ix_(STANDARD_CODES, STANDARD_CODES)
@@ -44,7 +44,7 @@ def is_built_in(source: object) -> bool:
 
 
 def load_matrix(source: PathLike, alphabet: str = "protein") -> Matrix:
-    """`source` is a built-in matrix's name, in any case, or else a file."""
+    """Loads a built-in substitution matrix by its name, in any case, or else a file."""
     if is_built_in(source):
         return _built_in(str(source).upper())
     if not isinstance(source, Pasted) and not Path(source).exists():
@@ -53,7 +53,7 @@ def load_matrix(source: PathLike, alphabet: str = "protein") -> Matrix:
 
 
 def nucleotide_matrix(match: int = 5, mismatch: int = -4) -> Matrix:
-    """Ambiguous letters score the mean over the bases that they stand for, rounded."""
+    """Returns a DNA matrix, in which an ambiguity code scores the rounded mean of its bases."""
     scores = np.zeros((CODES, CODES), np.int8)
     for (a, these), (b, those) in product(BASES.items(), repeat=2):
         mean = fmean(match if x == y else mismatch for x, y in product(these, those))
@@ -70,7 +70,7 @@ def _read_matrix(path: PathLike, alphabet: str = "protein") -> Matrix:
     rows = _read_rows(path)
     scored_as: dict[str, str] = {}
     for letter in LETTERS:
-        for choice in (letter, _STAND_INS[alphabet].get(letter), "X"):
+        for choice in (letter, _SUBSTITUTES[alphabet].get(letter), "X"):
             if choice in rows:
                 scored_as.setdefault(letter, choice)
     scores = np.zeros((CODES, CODES), np.int8)
@@ -105,7 +105,7 @@ def _read_rows(path: PathLike) -> dict[str, dict[str, int]]:
 
 
 def _column_letters(fields: list[str]) -> list[str]:
-    """The letters if this is the line that heads the columns, with or without a corner label."""
+    """Returns the letters of a line that heads the columns, without a corner label, or else []."""
     letters = fields[1:] if fields and len(fields[0]) > 1 else fields
     is_heading = len(letters) > 1 and all(len(f) == 1 and f in LETTERS + "-" for f in letters)
     return letters if is_heading else []

@@ -1,4 +1,4 @@
-"""A matrix with its gap costs."""
+"""A scoring scheme: a substitution matrix with its gap costs and their statistics."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -34,8 +34,8 @@ class Scoring:
     statistics: Statistics | None = None
 
     def ungapped(self) -> Ungapped | None:
-        twin = self.matrix.built_in_twin()
-        return find_ungapped(twin) if twin else None
+        built_in = self.matrix.built_in_twin()
+        return find_ungapped(built_in) if built_in else None
 
     def ungapped_lambda(self) -> float:
         if not (ungapped := self.ungapped()):
@@ -45,7 +45,7 @@ class Scoring:
         return ungapped.lambda_
 
     def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
+        """Returns what a checkpoint must share with this scheme to be resumed."""
         return {
             "matrix": xxhash.xxh3_64_hexdigest(self.matrix.scores.tobytes()),
             "--gap-open": self.gap_open,
@@ -63,25 +63,25 @@ class Scoring:
 def load_scoring(
     matrix: PathLike = "BLOSUM62", gap_open: int | None = None, gap_extend: int | None = None
 ) -> Scoring:
-    """A gap cost that is left out is BLAST's default for the matrix, or else BLOSUM62's."""
+    """Loads a protein scheme. Gap costs default to BLAST's for the matrix, or for BLOSUM62."""
     table = load_matrix(matrix)
-    twin = table.built_in_twin()
-    usual_open, usual_extend = _BLAST_GAP_COSTS[twin or "BLOSUM62"]
-    gap_open = gap_cost("--gap-open", gap_open, usual_open)
-    gap_extend = gap_cost("--gap-extend", gap_extend, usual_extend)
-    statistics = find_statistics(twin, gap_open, gap_extend) if twin else None
+    built_in = table.built_in_twin()
+    default_open, default_extend = _BLAST_GAP_COSTS[built_in or "BLOSUM62"]
+    gap_open = gap_cost("--gap-open", gap_open, default_open)
+    gap_extend = gap_cost("--gap-extend", gap_extend, default_extend)
+    statistics = find_statistics(built_in, gap_open, gap_extend) if built_in else None
     return Scoring(table, gap_open, gap_extend, statistics)
 
 
 def load_nucleotide_scoring(gap_open: int | None = None, gap_extend: int | None = None) -> Scoring:
-    """By default +5 and -4 with gaps of 12 and 4, as in the FASTA programs."""
+    """Returns the FASTA programs' scheme for DNA: +5 and -4, by default with gaps of 12 and 4."""
     costs = gap_cost("--gap-open", gap_open, 12), gap_cost("--gap-extend", gap_extend, 4)
     return Scoring(nucleotide_matrix(), *costs)
 
 
-def gap_cost(option: str, cost: int | None, usual: int) -> int:
+def gap_cost(option: str, cost: int | None, default: int) -> int:
     if cost is not None and cost not in range(HIGHEST_GAP_COST + 1):
         raise UsageError(
             f"{option} is a cost, a whole number from 0 to {HIGHEST_GAP_COST}, not {cost}"
         )
-    return usual if cost is None else int(cost)
+    return default if cost is None else int(cost)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Statistics:
-    """For one matrix and pair of gap costs. docs/algorithms.md has the formula."""
+    """The parameters of one scoring scheme. docs/algorithms.md has the formula."""
 
     lambda_: float
     k: float
@@ -61,7 +61,7 @@ def supported_gap_costs(matrix: str) -> list[str]:
 
 
 def _ln(x: float) -> float:
-    """Correctly rounded, and so the same on every machine, which libm's is not."""
+    """Returns the correctly rounded logarithm, since libm's differs between machines."""
     return float(Decimal(x).ln(Context(prec=40)))
 
 

@@ -1,4 +1,4 @@
-"""Trees from distances."""
+"""Builds trees from distances."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,10 @@ def joining_bytes(leaves: int) -> int:
 
 
 def join_neighbours(condensed: NDArray[np.float64], leaves: int) -> Tree:
-    """Overwrites the distances. The root is in the middle of the last edge, and means nothing."""
+    """Builds a neighbour-joining tree, and overwrites the distances.
+
+    The tree is unrooted: its root node only halves the last edge.
+    """
     joining, joins, lengths = NeighbourJoining(condensed, leaves), [], [0.0] * (2 * leaves - 1)
     for _ in range(leaves - 1):
         a, b, a_length, b_length = joining.next()
@@ -22,7 +25,7 @@ def join_neighbours(condensed: NDArray[np.float64], leaves: int) -> Tree:
 
 
 def upgma(square: NDArray[np.float64]) -> Tree:
-    """Average linkage, by chains of nearest neighbours. Overwrites the distances."""
+    """Builds an average-linkage tree by nearest-neighbour chains. Overwrites the distances."""
     count = len(square)
     np.fill_diagonal(square, np.inf)
     nodes, sizes = list(range(count)), [1] * count  # for each row

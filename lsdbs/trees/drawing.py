@@ -1,17 +1,17 @@
-"""A tree as SVG."""
+"""Draws a tree as SVG."""
 
 from collections.abc import Sequence
 from html import escape
 
 from lsdbs.trees.tree import Tree
 
-_ROW, _DEPTH, _MARGIN, _LETTER = 16, 560, 8, 8  # pixels
+_ROW, _DEPTH, _MARGIN, _CHARACTER = 16, 560, 8, 8  # pixels
 
 
 def draw(tree: Tree, names: Sequence[str]) -> str:
-    """With a scale bar. A negative length is drawn as none."""
+    """Returns the SVG of a tree with a scale bar. A negative branch length is drawn as zero."""
     depths = [0.0] * len(tree.lengths)
-    for parent, child in tree.downwards():
+    for parent, child in tree.preorder_edges():
         depths[child] = depths[parent] + max(tree.lengths[child], 0)
     deepest = max(depths) or 1
     xs = [_MARGIN + depth / deepest * _DEPTH for depth in depths]
@@ -26,7 +26,7 @@ def draw(tree: Tree, names: Sequence[str]) -> str:
     texts = (
         f'<text x="{x + 4:.1f}" y="{y + 4:.0f}">{escape(text)}</text>' for x, y, text in labels
     )
-    width = _DEPTH + 3 * _MARGIN + _LETTER * max(map(len, names))
+    width = _DEPTH + 3 * _MARGIN + _CHARACTER * max(map(len, names))
     return (
         f'<svg width="{width}" height="{(tree.leaves + 3) * _ROW}">'
         f'<path d="{"".join(strokes)}"/>{"".join(texts)}</svg>'

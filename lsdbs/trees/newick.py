@@ -1,4 +1,4 @@
-"""Trees as text."""
+"""Reads and writes trees in the Newick format."""
 
 import io
 import logging
@@ -17,7 +17,7 @@ _SPECIAL = re.compile(r"""[\s()\[\]':;,"]""")
 
 
 def to_newick(tree: Tree, names: Sequence[str]) -> str:
-    """As an unrooted tree, with three branches at the top."""
+    """Formats a tree as unrooted, with three branches at the top."""
     top = tree.children(tree.root)
     if tree.leaves > 2:
         (outer, _), (inner, _) = sorted(top)
@@ -36,7 +36,7 @@ def to_newick(tree: Tree, names: Sequence[str]) -> str:
 
 
 def read_newick(path: PathLike, names: Sequence[str]) -> Tree:
-    """The tree of these names, which all differ. Other leaves are pruned."""
+    """Reads the tree of these distinct names. Other leaves are pruned."""
     source, root = describe(path), _parse(path)
     numbers = {name: number for number, name in enumerate(names)}
     found: dict[int, Any] = {}
@@ -47,7 +47,7 @@ def read_newick(path: PathLike, names: Sequence[str]) -> Tree:
         if clade.clades:
             continue
         name = clade.name or ""
-        number = numbers.get(name, numbers.get(name.replace(" ", "_")))  # the same, in Newick
+        number = numbers.get(name, numbers.get(name.replace(" ", "_")))  # Newick's _ is a blank
         if number is None:
             others += 1
         elif found.setdefault(number, clade) is not clade:
@@ -58,7 +58,7 @@ def read_newick(path: PathLike, names: Sequence[str]) -> Tree:
     if others:
         count = counted(others, "leaf names", "leaves name")
         log.warning("%s: %s no sequence, and cannot guide anything", source, count)
-    return Tree.grown(
+    return Tree.from_nodes(
         root,
         lambda clade: [(child, child.branch_length or 0.0) for child in clade.clades],
         {clade: number for number, clade in found.items()},
@@ -81,7 +81,7 @@ def _parse(path: PathLike) -> Any:
 
 
 def _clade(children: Sequence[tuple[int, float]]) -> list[str | int]:
-    """Its nodes and the text between them, last first."""
+    """Returns a clade's nodes and the text between them, in reverse order for a stack."""
     items: list[str | int] = []
     for node, length in children:
         items += ["," if items else "(", node, f":{length:z.6f}"]

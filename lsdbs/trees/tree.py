@@ -15,13 +15,13 @@ class Tree:
     lengths: list[float]  # of the edge above each node
 
     @classmethod
-    def grown(
+    def from_nodes(
         cls,
         root: Node,
         children: Callable[[Node], Iterable[tuple[Node, float]]],
         leaves: Mapping[Node, int],
     ) -> Self:
-        """From any tree. Its other leaves are pruned, and wider nodes are joined left to right."""
+        """Converts any tree. Leaves not in `leaves` are pruned; polytomies join left to right."""
         joins: list[tuple[int, int]] = []
         lengths = [0.0] * (2 * len(leaves) - 1)
         walk, stack = [], [(root, 0.0)]
@@ -30,7 +30,7 @@ class Tree:
             below = list(children(node))
             walk.append((node, length, len(below)))
             stack += below
-        made: list[int | None] = []  # for the finished nodes whose parent is not
+        made: list[int | None] = []  # the numbers of finished nodes that await their parent
         for node, length, count in reversed(walk):
             parts = [made.pop() for _ in range(count)][::-1]
             top = leaves.get(node)
@@ -58,25 +58,25 @@ class Tree:
         pair = self.joins[node - self.leaves] if node >= self.leaves else ()
         return [(child, self.lengths[child]) for child in pair]
 
-    def downwards(self) -> list[tuple[int, int]]:
-        """Each edge as a parent and a child, after the edge above it."""
+    def preorder_edges(self) -> list[tuple[int, int]]:
+        """Returns each edge as a parent and a child, after the edge above it."""
         joins = reversed(list(enumerate(self.joins, self.leaves)))
         return [(parent, child) for parent, pair in joins for child in pair]
 
     def sizes(self) -> list[int]:
-        """The number of leaves below each node."""
+        """Returns the number of leaves below each node."""
         sizes = [1] * self.leaves
         for a, b in self.joins:
             sizes.append(sizes[a] + sizes[b])
         return sizes
 
     def firsts(self) -> list[int]:
-        """The place of each node's first leaf, when the leaves are read from left to right."""
+        """Returns the position of each node's leftmost leaf among all leaves, left to right."""
         sizes, firsts = self.sizes(), [0] * len(self.lengths)
         for parent, (a, b) in reversed(list(enumerate(self.joins, self.leaves))):
             firsts[a], firsts[b] = firsts[parent], firsts[parent] + sizes[a]
         return firsts
 
     def restricted(self, kept: Iterable[int]) -> Self:
-        """To some leaves, which are numbered anew in this order."""
-        return self.grown(self.root, self.children, {leaf: k for k, leaf in enumerate(kept)})
+        """Returns the tree pruned to the leaves `kept`, which are renumbered in that order."""
+        return self.from_nodes(self.root, self.children, {leaf: k for k, leaf in enumerate(kept)})

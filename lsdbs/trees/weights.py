@@ -11,11 +11,11 @@ _LEAST_WEIGHT = 1e-3  # in the tree's own unit of length
 
 
 def balanced(tree: Tree) -> Tree:
-    """The tree, rooted where the leaves on either side are on average equally far."""
+    """Reroots a tree where the leaves on either side are on average equally far away."""
     if tree.leaves < 3:
         return tree
     lengths, sizes = [max(length, 0.0) for length in tree.lengths], tree.sizes()
-    edges = tree.downwards()
+    edges = tree.preorder_edges()
     below = [0.0] * len(lengths)  # the sum of the distances to a node's own leaves
     for parent, child in reversed(edges):
         below[parent] += below[child] + sizes[child] * lengths[child]
@@ -31,8 +31,8 @@ def balanced(tree: Tree) -> Tree:
 
     parents = {child: parent for parent, child in edges}
 
-    def onwards(step: tuple[int, int]) -> list[tuple[tuple[int, int], float]]:
-        """A step is a node, and the one from which it is reached."""
+    def next_steps(step: tuple[int, int]) -> list[tuple[tuple[int, int], float]]:
+        """Returns the steps away from the new root. A step is a node and its predecessor."""
         node, origin = step
         if node < 0:
             return [((lower, upper), height), ((upper, lower), lengths[lower] - height)]
@@ -40,13 +40,13 @@ def balanced(tree: Tree) -> Tree:
         ways += [(parents[node], lengths[node])] if node in parents else []
         return [((other, node), length) for other, length in ways if other != origin]
 
-    return Tree.grown((-1, -1), onwards, {(k, parents[k]): k for k in range(tree.leaves)})
+    return Tree.from_nodes((-1, -1), next_steps, {(k, parents[k]): k for k in range(tree.leaves)})
 
 
 def leaf_weights(tree: Tree) -> NDArray[np.float64]:
-    """Each edge's length is shared among the leaves below it. The weights sum to 1."""
+    """Returns weights that sum to 1, by sharing each edge's length among the leaves below it."""
     sizes, weights = tree.sizes(), [0.0] * len(tree.lengths)
-    for parent, child in tree.downwards():
+    for parent, child in tree.preorder_edges():
         weights[child] = weights[parent] + max(tree.lengths[child], 0.0) / sizes[child]
     floored = np.maximum(weights[: tree.leaves], _LEAST_WEIGHT)
     return floored / math.fsum(floored)

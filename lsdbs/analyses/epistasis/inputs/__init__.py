@@ -1,1 +1,1 @@
-"""Genotypes, phenotypes, covariates and lists, as a study has them on disk."""
+"""Reads a study's genotypes, phenotypes and covariates."""

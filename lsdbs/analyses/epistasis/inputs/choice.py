@@ -1,4 +1,4 @@
-"""From a prefix, or the name of any one file, to the files of genotypes."""
+"""Finds the genotype files of a study, from their prefix or the name of any one of them."""
 
 import os
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from lsdbs.formats.files import PathLike
 
 Reader = Callable[..., GenotypeFile]
 
-_SETS: dict[tuple[str, ...], Reader] = {
+_READERS: dict[tuple[str, ...], Reader] = {
     (".bed", ".bim", ".fam"): read_bed,
     (".ped", ".map"): read_ped,
     (".vcf",): read_vcf,
@@ -22,12 +22,14 @@ _SETS: dict[tuple[str, ...], Reader] = {
 
 
 def find_genotypes(prefix: PathLike) -> tuple[Reader, list[Path]]:
-    """The reader, and the files that it takes."""
+    """Returns the reader for the format, and the files that it takes."""
     name = os.fspath(prefix)
-    for endings, reader in _SETS.items():
-        if stem := next((name.removesuffix(each) for each in endings if name.endswith(each)), None):
-            return reader, [Path(stem + each) for each in endings]
-    for endings, reader in _SETS.items():
-        if Path(name + endings[0]).exists():
-            return reader, [Path(name + each) for each in endings]
+    for extensions, reader in _READERS.items():
+        if stem := next(
+            (name.removesuffix(each) for each in extensions if name.endswith(each)), None
+        ):
+            return reader, [Path(stem + each) for each in extensions]
+    for extensions, reader in _READERS.items():
+        if Path(name + extensions[0]).exists():
+            return reader, [Path(name + each) for each in extensions]
     raise LsdbsError(f"{name}: there is no such .bed, .ped, .vcf or .vcf.gz")

@@ -1,4 +1,4 @@
-"""What any file of genotypes gives: its samples, and then its SNPs some at a time."""
+"""Every reader of genotypes returns these types: the samples, and then the SNPs in blocks."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class Snp(NamedTuple):
     is_biallelic: bool = True
 
     def named(self) -> "Snp":
-        """One without a name is called by its place and its alleles."""
+        """Returns the SNP, named after its position and alleles if it has no name."""
         name = f"{self.chromosome}:{self.position}:{self.other_allele}:{self.allele}"
         return self._replace(name=name) if self.name == "." else self
 
@@ -50,7 +50,7 @@ def block_size(samples: list[Sample]) -> int:
 
 
 def parse_position(text: str, where: str) -> int:
-    """Spreadsheets and R write 100000 as 1e+05."""
+    """Parses a position, also as spreadsheets and R write it: 1e+05 for 100000."""
     try:
         if abs(position := int(float(text))) < 1 << 36:
             return position

@@ -1,4 +1,4 @@
-"""PLINK's .bed, .bim and .fam, and its .ped and .map.
+"""Reads PLINK's .bed, .bim and .fam, and its .ped and .map.
 
 A .bed is a table of two bits a call, which NumPy reads in less time than bed-reader takes to load.
 """
@@ -58,7 +58,7 @@ def read_bed(bed: Path, bim: Path, fam: Path) -> GenotypeFile:
 
 
 def read_ped(ped: Path, map_: Path) -> GenotypeFile:
-    """It has a line for each sample, so it is held whole, at four bytes a call."""
+    """Reads a .ped whole, at four bytes per call, since its lines are samples and not SNPs."""
     snps, samples, phenotypes, rows = _read_snps(map_, range(3, 5)), [], [], []
     numbers = dict.fromkeys(_NO_ALLELE, 0)
     for line, fields in _sample_fields(ped):
@@ -95,7 +95,7 @@ def read_ped(ped: Path, map_: Path) -> GenotypeFile:
 
 
 def _read_snps(path: Path, widths: range) -> list[Snp]:
-    """A .map has no alleles, and may lack the column of genetic distance."""
+    """Reads a .bim or a .map. A .map has no alleles, and may lack the genetic distances."""
     snps = []
     for line, (chromosome, name, *rest) in _fields(path, widths):
         position = parse_position(rest[:2][-1], f"{path}: line {line}")
@@ -105,7 +105,7 @@ def _read_snps(path: Path, widths: range) -> list[Snp]:
 
 
 def _sample_fields(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Without any header, which would shift the calls by a sample."""
+    """Yields each sample's line and fields. A header is skipped, or it would shift the calls."""
     for line, fields in _fields(path, range(6, 1 << 30)):
         if not (FAMILY_HEADING.fullmatch(fields[0]) and ID_HEADING.fullmatch(fields[1])):
             yield line, fields

@@ -1,4 +1,4 @@
-"""Phenotypes and covariates, from the text of their cells."""
+"""Parses phenotypes and covariates from the cells of their tables."""
 
 import logging
 import math
@@ -42,7 +42,7 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True)
 class Traits:
-    """Where they come from."""
+    """Names the files and columns that hold the phenotype and the covariates."""
 
     pheno: PathLike | None
     pheno_name: str | None
@@ -72,10 +72,10 @@ class Traits:
             )
         covariates = {}
         for name, row in values.items():
-            ill, well = row[cases], row[controls]
-            if np.ptp(ill) or np.ptp(well):
-                covariates[name] = _standardized(np.append(ill, well))
-            elif ill[0] == well[0]:
+            in_cases, in_controls = row[cases], row[controls]
+            if np.ptp(in_cases) or np.ptp(in_controls):
+                covariates[name] = _standardized(np.append(in_cases, in_controls))
+            elif in_cases[0] == in_controls[0]:
                 log.warning("the covariate %s is the same in all samples, and is left out", name)
             else:
                 raise LsdbsError(f"the covariate {name} is the phenotype; give --covar-name")
@@ -108,7 +108,7 @@ def _choose_phenotype(columns: list[Column], source: str) -> Column:
 
 
 def _parse_phenotypes(column: Column, source: str) -> Floats:
-    """1 for a case, 0 for a control, and NaN."""
+    """Returns 1 for each case, 0 for each control, and NaN for each missing phenotype."""
     codes = []
     for line, text in column.cells:
         if (code := _WORDS.get(text.lower()) or _number(text)) is None:
@@ -135,7 +135,10 @@ def _parse_phenotypes(column: Column, source: str) -> Floats:
 
 
 def _parse_covariates(columns: list[Column], source: str) -> dict[str, Floats]:
-    """By name, with NaN. A column of words gives one for each word but the first, as in sex=m."""
+    """Returns the covariates by name, with NaN for missing values.
+
+    A categorical column gives an indicator for each level but the first, such as sex=m.
+    """
     rows: dict[str, Floats] = {}
     for column in columns:
         parsed = _parse_covariate(column, source)
@@ -148,9 +151,10 @@ def _parse_covariates(columns: list[Column], source: str) -> dict[str, Floats]:
 
 
 def _standardized(row: Floats) -> Floats:
-    """This changes no test, and keeps the fit well conditioned. The sum is exactly rounded.
+    """Centres and scales a covariate, which changes no test but conditions the fit.
 
-    About their mean, an outlier would make all the others look alike.
+    The centre is the median: an outlier would drag the mean, and the other values would look alike.
+    The sum of squares is exactly rounded.
     """
     scaled = row / np.abs(row).max()
     centred: Floats = scaled - np.median(scaled)
@@ -190,7 +194,7 @@ def _parse_covariate(column: Column, source: str) -> dict[str, Floats]:
 
 
 def _number(text: str) -> float | None:
-    """NaN if it is missing, and None if it is no number."""
+    """Returns a cell's number, NaN if the value is missing, or None if it is text."""
     if text.lower() in _MISSING:
         return math.nan
     try:

@@ -1,4 +1,4 @@
-"""The hard calls of a VCF. pysam would make an object of each, which takes many times as long."""
+"""Reads the hard calls of a VCF. pysam makes an object of each, and is many times slower."""
 
 import re
 from collections.abc import Iterator
@@ -19,12 +19,12 @@ from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import read_lines
 from lsdbs.kernels.snps import MISSING
 
-_FIXED = 9  # columns before the samples
+_FIXED_COLUMNS = 9  # columns before the samples
 _LATER_FIELDS = re.compile(r":[^\t]*")
 
 
-class _Copies(dict[str, int]):
-    """Of the alternative allele, for each way to write a call. A haploid call counts twice."""
+class _AlleleCounts(dict[str, int]):
+    """Maps a call's text to its copies of the alternative allele. A haploid call counts twice."""
 
     def __missing__(self, call: str) -> int:
         alleles = re.split("[/|]", call.lstrip("/|"))
@@ -41,14 +41,16 @@ def read_vcf(path: Path) -> GenotypeFile:
     heading = next(lines, (0, ""))[1].split("\t")
     if heading[0] != "#CHROM":
         raise LsdbsError(f"{path}: is not VCF: it has no line #CHROM, with tabs, above its records")
-    samples, copies = [Sample(name, name) for name in heading[_FIXED:]], _Copies()
+    samples, copies = [Sample(name, name) for name in heading[_FIXED_COLUMNS:]], _AlleleCounts()
     if not samples:
         raise LsdbsError(f"{path}: has no samples")
 
     def parse(line: int, text: str) -> tuple[Snp, bytes]:
         if (columns := text.count("\t") + 1) != len(heading):
             raise LsdbsError(f"{path}: line {line}: has {columns} columns, and not {len(heading)}")
-        chromosome, position, name, reference, others, *_, keys, calls = text.split("\t", _FIXED)
+        chromosome, position, name, reference, others, *_, keys, calls = text.split(
+            "\t", _FIXED_COLUMNS
+        )
         place = parse_position(position, f"{path}: line {line}")
         snp = Snp(
             chromosome, name, place, others.upper(), reference.upper(), "," not in others

@@ -1,4 +1,4 @@
-"""The primers and tags of an experiment, and how many errors each may have."""
+"""A design holds the primers and tags of an experiment, and how many errors each may have."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ log = logging.getLogger("lsdbs")
 
 LONGEST_PRIMER = 500
 MOST_TAGS = 10_000
-_LETTERS_FOR_AN_ERROR = 5  # by default
+_BASES_PER_ERROR = 5  # by default
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +50,17 @@ class Design:
         reader = TagReader(
             relation(lambda own, read: read <= own),
             encode(given, "dna", name),
-            _allowed_in_primers(given, primer_errors),
+            _primer_errors(given, primer_errors),
             encode(_batch(table.tags), "dna", name),
             0,
         )
         samples = {sample: k for k, sample in enumerate(dict.fromkeys(table.samples))}
         owners = np.array([samples[sample] for sample in table.samples])
-        errors = _allowed_in_tags(reader, table.tags, given.letters[0], owners, tag_errors)
+        errors = _tag_errors(reader, table.tags, given.letters[0], owners, tag_errors)
         return cls(list(samples), owners, reader._replace(tag_errors=errors), len(forward))
 
     def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
+        """Returns what a checkpoint must share with this design to be resumed."""
         reader, digest = self.reader, xxhash.xxh3_128_hexdigest
         return {
             "set of primers": (digest(reader.primers.codes.tobytes()), self.tagged),
@@ -71,7 +71,7 @@ class Design:
 
 
 def _primers(path: PathLike | None, in_table: list[str], table_name: str) -> list[str]:
-    """Inosine pairs with any base."""
+    """Returns the primers of a file, or else of the table, with N for inosine."""
     if path is None and any(len(primer) > LONGEST_PRIMER for primer in in_table):
         raise LsdbsError(f"{table_name}: a primer has over {LONGEST_PRIMER} letters")
     given = _batch(in_table) if path is None else Source(path, LONGEST_PRIMER).whole()
@@ -84,28 +84,28 @@ def _batch(letters: list[str]) -> Batch:
     return Batch(0, letters, letters, None)
 
 
-def _allowed_in_primers(primers: Batch, asked: int | None) -> NDArray[np.int64]:
+def _primer_errors(primers: Batch, asked: int | None) -> NDArray[np.int64]:
     known: NDArray[np.int64] = np.array(
         [len(each) - each.upper().count("N") for each in primers.letters]
     )
     if not known.all():
         raise LsdbsError(f"the primer {primers.names[int(known.argmin())]} has nothing but N")
     if asked is None:
-        return known // _LETTERS_FOR_AN_ERROR
+        return known // _BASES_PER_ERROR
     if asked not in range(limit := min((known.min() + 1) // 2, 100)):
         raise UsageError(f"--primer-errors must be from 0 to {limit - 1} here, not {asked}")
     return np.full(len(known), asked)
 
 
-def _allowed_in_tags(
+def _tag_errors(
     reader: TagReader, tags: list[str], primer: str, owners: NDArray[np.int64], asked: int | None
 ) -> int:
-    """Warns if a read can lie nearer to a wrong tag, or if one error can make it fit two."""
+    """Returns the errors allowed in a tag, and warns if reads could then fit a wrong tag."""
     shortest = min(map(len, tags))
     if asked is not None and asked not in range(limit := (shortest + 1) // 2):
         raise UsageError(f"--tag-errors must be from 0 to {limit - 1} here, not {asked}")
-    errors = max(shortest // _LETTERS_FOR_AN_ERROR, shortest > 2) if asked is None else asked
-    # How many errors each tag has where another one stands.
+    errors = max(shortest // _BASES_PER_ERROR, shortest > 2) if asked is None else asked
+    # Matching every tag against a perfect read of each gives their distances.
     reads = encode(_batch([tag + primer for tag in tags]), "dna", "")
     sites = np.stack([np.arange(len(tags)), 0 * owners, reads.lengths()], axis=1)
     apart = reader._replace(tag_errors=2 * errors).read(reads, sites).tag_errors
