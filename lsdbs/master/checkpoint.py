@@ -9,14 +9,16 @@ import json
 import logging
 import re
 import shutil
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
@@ -31,11 +33,12 @@ log = logging.getLogger("lsdbs")
 _FORMAT_VERSION = 1
 _LABEL = "run.json"
 _PIECE_BYTES = 16 << 20  # a piece ends with the entry that takes it past this
+_WIDEST_GAP = 8  # between the jobs of a piece, since each job between its first and last reads it
 _PIECE = re.compile(r"(\d+)-(\d+)-([0-9a-f]{32})\.piece")  # its first and last job, and checksum
 
 
 class Entry(NamedTuple):
-    """The merged result of some spans of a job. Jobs are numbered as the analysis runs them."""
+    """The merged result of some spans of a job. Jobs are numbered in order of submission."""
 
     job: int
     spans: list[Span]
@@ -48,7 +51,7 @@ class Checkpoint:
         self._folder = folder
         whole = {"checkpoint format": _FORMAT_VERSION, "version of lsdbs": VERSION, **identity}
         self._identity = {name: str(value) for name, value in whole.items()}
-        self._unsaved: deque[Entry] = deque()
+        self._unsaved: list[Entry] = []
         self.unsaved_bytes = 0  # that only this holds in memory
         self._last_read: tuple[Path | None, list[Entry]] = None, []
         self._pieces: dict[int, list[Path]] = defaultdict(list)  # of earlier starts, by job
@@ -65,11 +68,19 @@ class Checkpoint:
         if self._pieces:
             log.info("resuming from %s", folder)
 
-    def recall(self, job: int) -> Iterator[Entry]:
-        for path in self._pieces.pop(job, []):
+    def recall(self, job: int, in_order: bool = False) -> Iterator[Entry]:
+        """Yields the job's entries. `in_order` sorts its pieces by their first spans."""
+
+        def entries(path: Path) -> list[Entry]:
             if self._last_read[0] != path:
                 self._last_read = path, self._read_piece(path)
-            yield from (entry for entry in self._last_read[1] if entry.job == job)
+            return [entry for entry in self._last_read[1] if entry.job == job]
+
+        paths = self._pieces.pop(job, [])
+        if in_order:
+            paths.sort(key=lambda path: [entry.spans for entry in entries(path)[:1]])
+        for path in paths:
+            yield from entries(path)
 
     def add(self, entry: Entry, kept: bool = False) -> None:
         """Its arrays must not change. `kept` says that they stay in memory anyway."""
@@ -83,7 +94,8 @@ class Checkpoint:
         label = {"identity": self._identity, "run": asdict(run)}
         with writing(self._folder):
             self._folder.mkdir(exist_ok=True)
-            self._write(_LABEL, json.dumps(label | {"checksum": _digest(label)}).encode())
+            self._write(_LABEL, [json.dumps(label | {"checksum": _digest(label)}).encode()])
+            self._unsaved.sort(key=lambda entry: entry.job)
             while self._unsaved:
                 self._save_piece()
         self.unsaved_bytes = 0
@@ -92,26 +104,33 @@ class Checkpoint:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _save_piece(self) -> None:
-        data, jobs = io.BytesIO(), []
+        """The arrays go from where they lie to the file, in NumPy's format."""
+        chunks: list[Any] = []
+        headers: Any = SimpleNamespace(write=chunks.append)
+        jobs: list[int] = []
+        size = 0
         for job, spans, arrays in self._unsaved:
-            jobs.append(job)
-            data.write(json.dumps([job, spans, len(arrays)]).encode() + b"\n")
-            for array in arrays:
-                np.save(data, array, allow_pickle=False)
-            if data.tell() > _PIECE_BYTES:
+            if jobs and (size > _PIECE_BYTES or job - jobs[-1] > _WIDEST_GAP):
                 break
-        piece = data.getvalue()
-        self._write(f"{jobs[0]}-{jobs[-1]}-{self._checksum(piece)}.piece", piece)
-        for _ in jobs:
-            self._unsaved.popleft()
+            jobs.append(job)
+            chunks.append(json.dumps([job, spans, len(arrays)]).encode() + b"\n")
+            for array in (np.asarray(each, order="C") for each in arrays):
+                npy.write_array_header_1_0(headers, npy.header_data_from_array_1_0(array))
+                chunks.append(array.reshape(-1).view(np.uint8))
+                size += array.nbytes
+        self._write(f"{jobs[0]}-{jobs[-1]}-{self._checksum(chunks)}.piece", chunks)
+        del self._unsaved[: len(jobs)]
 
-    def _write(self, name: str, data: bytes) -> None:
-        with whole_or_nothing(self._folder / name) as draft:
-            draft.write_bytes(data)
+    def _write(self, name: str, chunks: list[Any]) -> None:
+        with whole_or_nothing(self._folder / name) as draft, draft.open("wb") as file:
+            file.writelines(chunks)
 
-    def _checksum(self, piece: bytes) -> str:
+    def _checksum(self, chunks: list[Any]) -> str:
         """It covers the identity, so a piece cannot pass for another run's, whatever the label."""
-        return _digest([self._identity, xxhash.xxh3_128_hexdigest(piece)])
+        content = xxhash.xxh3_128()
+        for chunk in chunks:
+            content.update(chunk)
+        return _digest([self._identity, content.hexdigest()])
 
     def _read_label(self) -> Run:
         try:
@@ -135,7 +154,7 @@ class Checkpoint:
             if not path.exists():  # an earlier job has found it damaged
                 return []
             piece = path.read_bytes()
-            if not path.name.endswith(f"-{self._checksum(piece)}.piece"):
+            if not path.name.endswith(f"-{self._checksum([piece])}.piece"):
                 log.warning("%s is damaged, and its work is done again", path)
                 path.unlink()
                 return []

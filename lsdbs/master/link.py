@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, Queue
@@ -21,10 +22,12 @@ _PAUSE_WITHOUT_MPI = 0.1  # only signals need looking for
 class Link:
     """A rank's inbox. Its own threads post to it, and with MPI other ranks send to it."""
 
+    signals: Signals  # those of the analysis that is running
+
     def __init__(self) -> None:
         # Before Python 3.13, a SimpleQueue that is woken just as its time is up waits for ever.
         self._inbox: Queue[tuple[int, object]] = Queue()
-        self._sending: list[Any] = []
+        self._sending: deque[Any] = deque()
         self._comm: Any = None
         self.rank, self.size = 0, 1
         self.lost: set[int] = set()
@@ -35,10 +38,9 @@ class Link:
             private, request = ranks.Idup()  # the caller may have messages of its own under way
             _wait_for(request.Test)
             self._comm = pkl5.Intracomm(private)
-        self.signals = Signals()
 
-    def post(self, message: object) -> None:
-        self._inbox.put((self.rank, message))
+    def post(self, message: object, sender: int | None = None) -> None:
+        self._inbox.put((self.rank if sender is None else sender, message))
 
     def send(self, rank: int, message: object) -> None:
         if rank not in self.lost:
@@ -58,15 +60,17 @@ class Link:
                 if (waited := time.monotonic() - began) >= seconds:
                     return self.rank, None
                 longest = _IDLE_PAUSE if waited > _IDLE_AFTER else _LONGEST_PAUSE
-                pause = min(
-                    max(2 * pause, _FIRST_PAUSE), longest if self._comm else _PAUSE_WITHOUT_MPI
-                )
+                pause = min(max(2 * pause, _FIRST_PAUSE), longest)
+                pause = pause if self._comm else min(_PAUSE_WITHOUT_MPI, seconds - waited)
+
+    def flush(self) -> None:
+        """Waits until all that was sent has left this rank."""
+        _wait_for(self._is_flushed)
 
     def close(self) -> None:
         if self._comm is not None:
-            _wait_for(self._is_flushed)
             self._comm.Free()
-        self.signals.close()
+        self._comm = None
 
     def _poll(self) -> tuple[int, object] | None:
         self._is_flushed()
@@ -78,12 +82,14 @@ class Link:
         return None
 
     def _is_flushed(self) -> bool:
-        requests, self._sending = self._sending, []
-        for request in requests:
+        """Tests the sends up to the first that is unfinished, so that a call stays cheap."""
+        while self._sending:
+            request = self._sending.popleft()
             with self._noting_losses():
                 if not request.test()[0]:
                     self._sending.append(request)
-        return not self._sending
+                    return False
+        return True
 
     @contextmanager
     def _noting_losses(self) -> Iterator[None]:
@@ -99,7 +105,7 @@ class Link:
             self._comm.Ack_failed()
             for rank in set(self._comm.Get_failed().Translate_ranks()) - self.lost:
                 self.lost.add(rank)
-                self._inbox.put((rank, Lost()))
+                self.post(Lost(), rank)
 
 
 def _wait_for(is_ready: Callable[[], bool]) -> None:

@@ -1,13 +1,17 @@
-"""What the master and the ranks say to each other, beside a worker's own reports."""
+"""What the master and the ranks say to each other, beside a worker's own reports.
+
+Jobs, inputs and questions share one series of numbers, and none is used twice. So a late report
+cannot be taken for one about something else.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lsdbs.kernels.devices import Device
 from lsdbs.master.hardware import Allotment, Hardware
+from lsdbs.worker.agenda import Priority
 from lsdbs.worker.job import Span
-from lsdbs.worker.reports import Usage
 
 
 class Inputs(Protocol):
@@ -17,28 +21,29 @@ class Inputs(Protocol):
     def fingerprint(self) -> str: ...
 
 
-# From a rank.
+# These keep their form from version to version, so that ranks of different ones can be refused.
 
 
 @dataclass(frozen=True)
 class Hello:
+    """The first message from a rank."""
+
     version: str
     hardware: Hardware
 
 
 @dataclass(frozen=True)
-class Equipped:
-    usage: list[Usage]
+class Finish:
+    """The master's last message of an analysis: what every rank returns or raises."""
 
-
-@dataclass(frozen=True)
-class Loaded:
-    fingerprint: str
+    value: object = None
+    error: BaseException | None = None
+    is_started: bool = False  # whether all ranks have their devices, and need not greet again
 
 
 @dataclass(frozen=True)
 class Bye:
-    """The last message from a rank."""
+    """A rank's last message of an analysis."""
 
 
 @dataclass(frozen=True)
@@ -46,43 +51,55 @@ class Lost:
     """Stands for the last message of a rank that has died."""
 
 
-# From the master. What is called travels by pickle.
+# The master's orders, which it sends in lists. Functions travel by pickle.
 
 
-@dataclass(frozen=True)
-class Equip:
+class Equip(NamedTuple):
+    """Is answered with the names of the rank's devices."""
+
+    number: int
     allotment: Allotment
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(NamedTuple):
+    """Is answered with the fingerprint of the inputs."""
+
+    number: int
     open_inputs: Callable[[int], Inputs]
 
 
-@dataclass(frozen=True)
-class Share:
-    inputs: bytes  # pickled once for all ranks
+class Share(NamedTuple):
+    number: int
+    inputs: Any  # pickled once for all ranks
 
 
-@dataclass(frozen=True)
-class Start:
-    make_job: bytes  # pickled once for all ranks
+class Drop(NamedTuple):
+    number: int  # of some inputs
 
 
-@dataclass(frozen=True)
-class Work:
+class Start(NamedTuple):
+    number: int
+    job: Any  # for rank 0 the job itself, and for the others the pickled function that makes it
+    inputs: int
+    priority: Priority
+    ranks: int  # that share it
+    answers: bool  # whether the master waits to hear the rank's capacity
+
+
+class Work(NamedTuple):
+    number: int
     span: Span
     advice: object
 
 
-@dataclass(frozen=True)
-class Examine:
+class End(NamedTuple):
+    number: int
+    halts: bool
+
+
+class Examine(NamedTuple):
+    number: int
     examine: Callable[[Device], object]
 
 
-@dataclass(frozen=True)
-class Finish:
-    """What every rank returns or raises."""
-
-    value: object = None
-    error: BaseException | None = None
+Order = Equip | Load | Share | Drop | Start | Work | End | Examine

@@ -1,62 +1,81 @@
-"""What every rank, 0 too, does on the master's word."""
+"""What every rank, 0 too, does on the master's orders."""
 
+import math
 import pickle
 import traceback
 from typing import Any
 
 from lsdbs.errors import LsdbsError
+from lsdbs.master import messages
 from lsdbs.master.hardware import Resources, open_devices, survey
 from lsdbs.master.link import Link
-from lsdbs.master.messages import Equip, Equipped, Examine, Hello, Load, Loaded, Share, Start, Work
 from lsdbs.version import VERSION
-from lsdbs.worker.job import Job
+from lsdbs.worker.reports import Answer, Failed
 from lsdbs.worker.worker import Worker
 
 
 class Rank:
-    """Posts its answers to its own inbox. On a rank but 0, they are passed on from there."""
+    """Posts its answers to its own inbox. On any rank but 0, they are passed on from there."""
 
-    inputs: Any
-    _job: Job[Any]
     _memory: int
 
     def __init__(self, link: Link, resources: Resources) -> None:
         self._link, self._resources = link, resources
         self._worker: Worker | None = None
+        self.inputs: dict[int, Any] = {}  # by their numbers
+        self._pickled: dict[int, Any] = {}  # the shared inputs that no job has used yet
 
     def greet(self) -> None:
-        self._link.post(Hello(VERSION, survey(self._resources)))
+        self._link.post(messages.Hello(VERSION, survey(self._resources)))
 
-    def obey(self, order: object) -> None:
-        match order, self._worker:
-            case Equip(allotment), _:
-                self.close()
-                devices = open_devices(self._resources, allotment)
-                policy = self._resources.cpu_policy
-                self._worker = Worker(devices, policy, self._link.post)
-                self._memory = allotment.memory
-                self._link.post(Equipped(self._worker.usage()))
-            case Load(open_inputs), _:
-                with self._link.signals.held(False):  # this may take long
-                    self.inputs = open_inputs(self._memory)
-                self._link.post(Loaded(self.inputs.fingerprint))
-            case Share(inputs), _:
-                self.inputs = pickle.loads(inputs)
-            case Start(make_job), Worker() as worker:
-                self._job = pickle.loads(make_job)(self.inputs)
-                worker.start(self._job, self._link.size)
-            case Work(span, advice), Worker() as worker:
-                if advice is not None:
-                    self._job.heed(advice)
-                worker.add(span)
-            case Examine(examine), Worker() as worker:
-                worker.examine(examine)
-            case _:
-                raise AssertionError(f"unexpected order: {order!r}")
+    def receive(self, seconds: float = math.inf) -> tuple[int, object]:
+        """Like `Link.receive`, but it returns early when running tasks have to be looked at."""
+        return self._link.receive(min(seconds, self._worker.preempt()) if self._worker else seconds)
+
+    def obey(self, order: messages.Order) -> None:
+        """An error fails only the job or the question that the order belongs to."""
+        try:
+            self._carry_out(order)
+        except Exception as error:
+            self._link.post(Failed(error, order.number))
 
     def close(self) -> None:
         if self._worker is not None:
             self._worker.close()
+        self._worker = None
+        self.inputs.clear()
+
+    def _carry_out(self, order: messages.Order) -> None:
+        match order, self._worker:
+            case messages.Work(number, span, advice), Worker() as worker:
+                worker.add(number, span, advice)
+            case messages.Start(number, job, inputs, priority, ranks, answers), Worker() as worker:
+                if self._link.rank:
+                    if inputs not in self.inputs:
+                        self.inputs[inputs] = pickle.loads(self._pickled[inputs])
+                        del self._pickled[inputs]
+                    job = pickle.loads(job)(self.inputs[inputs])
+                worker.start(number, job, priority, ranks, answers)
+            case messages.End(number, halts), Worker() as worker:
+                worker.end(number, halts)
+            case messages.Equip(number, allotment), _:
+                self.close()
+                devices, self._memory = open_devices(self._resources, allotment), allotment.memory
+                self._worker = Worker(devices, self._resources.cpu_policy, self._link.post)
+                self._link.post(Answer(number, [device.name for device in devices]))
+            case messages.Load(number, open_inputs), _:
+                with self._link.signals.held(False):  # this may take long
+                    self.inputs[number] = open_inputs(self._memory)
+                self._link.post(Answer(number, self.inputs[number].fingerprint))
+            case messages.Share(number, pickled), _:
+                self._pickled[number] = pickled
+            case messages.Drop(number), _:
+                self.inputs.pop(number, None)
+                self._pickled.pop(number, None)
+            case messages.Examine(number, examine), Worker() as worker:
+                worker.examine(number, examine)
+            case _:
+                raise AssertionError(f"unexpected order: {order!r}")
 
 
 def portable(error: BaseException) -> BaseException:

@@ -1,11 +1,12 @@
 """How a run went. This differs from run to run, so it is kept apart from the results."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lsdbs.formats.wording import counted
-from lsdbs.worker.reports import Usage
+from lsdbs.worker.reports import Done, Usage
 
 
 @dataclass
@@ -15,9 +16,9 @@ class RankRecord:
     restarts: int  # before it was started: each start of a run has ranks of its own
     rank: int
     host: str
-    power: float = 0.0  # units a second, in the sample test or, if it had none, in the run
+    power: float = 0.0  # units per second, in the sample test or, if it had none, in the run
     share: float = 0.0  # of the work, as that power allots it at first; 0 in a pool
-    seconds: float = 0.0  # from each job's start to the rank's last result
+    seconds: float = 0.0  # that it has worked on them; time shared with other jobs counts in part
     lost: bool = False
     usage: list[Usage] = field(default_factory=list)
 
@@ -60,3 +61,45 @@ class Run:
         devices = ", ".join(f"{n} x {name}" if n > 1 else name for name, n in names.items())
         devices = devices or ("its checkpoint" if self.starts > 1 else "the CPU")
         return f"{len(ranks)} ranks with {devices}" if len(ranks) > 1 else devices
+
+
+class Ledger:
+    """Adds up what each rank does for one analysis."""
+
+    def __init__(self, ranks: Sequence[RankRecord]) -> None:
+        """`ranks` are the cluster's blank records, in which it notes what is lost or has failed."""
+        self._blank = ranks
+        self._records: dict[int, RankRecord] = {}  # only of the ranks that have taken part
+
+    def allot(self, powers: Mapping[int, float]) -> None:
+        """Notes the powers by which the analysis's first partitioned job is shared out."""
+        total = sum(powers.values())
+        for rank, power in powers.items():
+            if not (record := self._record(rank)).share:
+                record.power, record.share = power, power / total
+
+    def add(self, rank: int, done: Done) -> None:
+        record = self._record(rank)
+        record.seconds += done.seconds
+        for device, (units, seconds) in done.usage.items():
+            record.usage[device].work += units
+            record.usage[device].busy_seconds += seconds
+
+    def records(self, restarts: int) -> list[RankRecord]:
+        records = []
+        for blank in self._blank:
+            own = self._records.get(blank.rank, blank)
+            usage = [
+                replace(u, failed=b.failed) for u, b in zip(own.usage, blank.usage, strict=True)
+            ]
+            records.append(record := replace(own, restarts=restarts, lost=blank.lost, usage=usage))
+            if record.seconds and not record.share:
+                record.power = record.work / record.seconds
+                record.share = float(len(self._blank) == 1)
+        return records
+
+    def _record(self, rank: int) -> RankRecord:
+        if rank not in self._records:
+            blank = self._blank[rank]
+            self._records[rank] = replace(blank, usage=[Usage(u.device) for u in blank.usage])
+        return self._records[rank]

@@ -1,7 +1,8 @@
 """Which rank gets which part of a job."""
 
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.worker import pacing
+from lsdbs.worker.items import ITEM_BYTES
 from lsdbs.worker.job import Job, Span
 
 Cut = Callable[[Span, float], tuple[Span, Span]]
@@ -40,9 +42,10 @@ class Shares:
     ) -> None:
         """A rank whose power is 0 takes no part."""
         self._job = job
-        self.powers = np.array(powers, float)  # units a second, as last reported
+        self.powers = np.array(powers, float)  # units per second, as last reported
         self.gpus = np.zeros((len(powers), len(GpuSize())), np.int64)  # a GpuSize for each rank
-        limits = pacing.lease_limits(int(np.count_nonzero(powers)))
+        self._ranks = int(np.count_nonzero(self.powers))
+        limits = pacing.lease_limits(self._ranks)
         self._shortest, self._longest = (min(limit, longest_lease) for limit in limits)
         self._left = partition(job, spans, powers) if job.partitioned else [deque(spans)]
         self._sizes = np.array([sum(span.size for span in share) for share in self._left], float)
@@ -53,7 +56,7 @@ class Shares:
         if not self._unleased:
             return None
         seconds = self._longest
-        if len(self.powers) > 1:
+        if self._ranks > 1:
             seconds_left = self._unleased / self.powers.sum()
             seconds = pacing.guided(seconds_left, 2 * pacing.LEASES_HELD, self._shortest, seconds)
         size, owner = self.powers[rank] * seconds, self._owner(rank)
@@ -93,3 +96,46 @@ class Shares:
     def _count(self, owner: int, change: int) -> None:
         self._unleased += change
         self._sizes[owner] = max(self._sizes[owner] + change, 1) if self._left[owner] else 0
+
+
+class Window:
+    """The items of a map that have not been leased yet. They go out in order, never far ahead.
+
+    The results that are under way, with those that wait for earlier ones, have to fit in memory.
+    """
+
+    def __init__(
+        self, seconds: Sequence[float], first: int, threads: Mapping[int, int], longest_lease: float
+    ) -> None:
+        """`threads` has the CPU threads of each rank that takes part."""
+        self._starts = [0.0, *accumulate(seconds)]  # of each item, in the time of one thread
+        self._next, self._threads, self._all_threads = first, threads, sum(threads.values())
+        shortest = min(pacing.lease_limits(len(threads))[0], longest_lease)
+        self._limits = shortest, max(shortest, min(pacing.SHARED_LEASE, longest_lease))
+        self._returned: list[Span] = []  # by lost ranks; later items wait for these
+        self._leased = self._received = self._received_bytes = 0
+
+    def lease(self, rank: int, room: int, held: int) -> Span | None:
+        """Returns the next items for a rank. `held` of the `room` bytes are taken by results."""
+        if self._returned:
+            return self._returned.pop()
+        start, size = self._next, len(self._starts) - 1
+        item_bytes = max(ITEM_BYTES, self._received_bytes // max(self._received, 1))
+        free = (room - held) // item_bytes - self._leased
+        fair = max(room // item_bytes // (pacing.LEASES_HELD * len(self._threads)), 1)
+        left = (self._starts[-1] - self._starts[start]) / self._all_threads
+        seconds = pacing.guided(left, 2 * pacing.LEASES_HELD, *self._limits) * self._threads[rank]
+        wanted = bisect_left(self._starts, self._starts[start] + seconds, start + 1) - start
+        count = min(max(wanted, self._threads[rank]), fair, size - start)
+        if not count or (count > free and self._leased):
+            return None
+        self._next, self._leased = start + count, self._leased + count
+        return Span(start, self._next)
+
+    def settle(self, span: Span, result_bytes: int) -> None:
+        self._leased -= span.size
+        self._received += span.size
+        self._received_bytes += result_bytes
+
+    def lose(self, rank: int, leases: Iterable[Span]) -> None:
+        self._returned = sorted([*self._returned, *leases], reverse=True)

@@ -113,7 +113,7 @@ def create_app(desk: Desk) -> FastAPI:
 async def _await_end(desk: Desk, ticket: Ticket, seconds: float) -> None:
     """Or the service's."""
     ended, deadline = asyncio.wrap_future(ticket.ended), time.monotonic() + seconds
-    while not (ended.done() or desk.workshop.host.is_closed):
+    while not (ended.done() or desk.workshop.host.is_stopped):
         if (left := deadline - time.monotonic()) <= 0:
             return
         await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))

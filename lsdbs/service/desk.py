@@ -16,7 +16,7 @@ from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.search.output import stored as hits
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.errors import LsdbsError
-from lsdbs.master.host import Tenant
+from lsdbs.master.master import Master
 from lsdbs.results.seal import Sealed
 from lsdbs.service import notices
 from lsdbs.service.queue import next_group
@@ -56,7 +56,7 @@ class Ticket:
 @dataclass(eq=False)
 class _Pass:
     tickets: list[Ticket]
-    tenant: Tenant
+    tenant: Master
     thread: threading.Thread | None = None
 
 
@@ -81,7 +81,7 @@ class Desk:
         with notices.gathered():
             size = (work := self.workshop.check(request)).size
         if isinstance(work, SearchWork):  # after a restart, another may be the default
-            request = request.model_copy(update={"database": work.database})
+            request = request.model_copy(update={"database": work.database.name})
         with self._lock:
             if self.count("queued") + self._arriving >= self._max_queue:
                 raise QueueFull
@@ -126,7 +126,8 @@ class Desk:
             self.save(ticket)
             with self._lock:
                 for each in self._passes:
-                    each.tenant.cancelled = all(ticket.ended.done() for ticket in each.tickets)
+                    if all(ticket.ended.done() for ticket in each.tickets):
+                        each.tenant.cancel()
 
     def save(self, ticket: Ticket) -> None:
         """Writes a job that has ended, and lets go of it."""
@@ -188,12 +189,14 @@ class Desk:
                 waiting = {
                     job: t.size for job, t in self._tickets.items() if t.status.state == "queued"
                 }
-                if not (group := next_group(waiting, [each.tenant.cost for each in self._passes])):
+                if not (
+                    group := next_group(waiting, [-each.tenant.priority for each in self._passes])
+                ):
                     return
                 tickets = [self._tickets[job] for job in group]
                 for ticket in tickets:
                     ticket.status = ticket.status.model_copy(update={"state": "running"})
-                tenant = self.workshop.host.tenant(max(ticket.size.cost for ticket in tickets))
+                tenant = self.workshop.host.sibling(-max(ticket.size.cost for ticket in tickets))
                 tenant.scratch = self.store.scratch
                 self._passes.append(each := _Pass(tickets, tenant))
                 each.thread = threading.Thread(target=self._go_through, args=(each,), daemon=True)
@@ -202,7 +205,7 @@ class Desk:
     def _go_through(self, each: _Pass) -> None:
         try:
             self._run(each.tenant, each.tickets)
-            each.tenant.leave()
+            each.tenant.close()
             if self.count("done") > _MOST_UNSAVED:
                 self._save_ended(time.monotonic())
         finally:
@@ -210,7 +213,7 @@ class Desk:
                 self._passes.remove(each)
             self._admit()
 
-    def _run(self, tenant: Tenant, tickets: list[Ticket]) -> None:
+    def _run(self, tenant: Master, tickets: list[Ticket]) -> None:
         def progress(done: float) -> None:
             for ticket in tickets:
                 if not ticket.ended.done():
@@ -228,7 +231,7 @@ class Desk:
                 paths = [self.store.path(ticket.status.id) for ticket in tickets]
                 outcomes = run(tenant, works, paths, progress)
         except Exception as error:
-            if tenant.cancelled or self.workshop.host.is_closed:
+            if tenant.is_cancelled or self.workshop.host.is_stopped:
                 return
             if len(tickets) > 1:  # the fault may be one's alone
                 for ticket in tickets:

@@ -17,7 +17,6 @@ from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.wording import counted
-from lsdbs.master.host import Host
 from lsdbs.master.master import Master
 from lsdbs.service.api import create_app
 from lsdbs.service.desk import Desk
@@ -40,8 +39,8 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
         )
     with suppress(Stopped, KeyboardInterrupt), _bound(settings.host, settings.port) as listener:
         store = Store(settings.jobs)
-        host = Host(master, {name: partial(_open_warm, path) for name, path in databases.items()})
-        workshop = Workshop(host, settings.taxonomy)
+        kept = {n: master.keep(partial(_open_warm, path), n) for n, path in databases.items()}
+        workshop = Workshop(master, kept, settings.taxonomy)
         sys.setswitchinterval(_SWITCH_SECONDS)
         with (
             closing(Desk(workshop, store, settings.max_queue, settings.keep_days * 86400)) as desk,
@@ -49,7 +48,7 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
         ):
             url, ranks = _url(settings.host, listener), counted(master.ranks, "rank")
             log.info("serving %s with %s at %s", ", ".join(databases), ranks, url)
-            host.serve()
+            master.serve()
 
 
 def _open_warm(path: PathLike, memory: int) -> Database:

@@ -2,11 +2,11 @@
 
 import math
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import xxhash
 
@@ -26,8 +26,7 @@ from lsdbs.formats.alphabet import decode
 from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.wording import either, some
-from lsdbs.master.host import Host
-from lsdbs.master.master import Master
+from lsdbs.master.master import Master, Resident
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.matrix import BUILT_IN, is_built_in
 from lsdbs.scoring.scheme import load_scoring
@@ -51,7 +50,7 @@ class Size(NamedTuple):
 @dataclass(frozen=True)
 class SearchWork:
     queries: list[Query]
-    database: str
+    database: Resident
     filters: Filters
     options: Options
     sieve: bool
@@ -67,14 +66,12 @@ class MsaWork:
 Work = SearchWork | MsaWork
 
 
-@dataclass(frozen=True)
 class Workshop:
-    host: Host
-    taxonomy: PathLike | None
-
-    @property
-    def databases(self) -> dict[str, Database]:
-        return cast(dict[str, Database], self.host.shelf)
+    def __init__(
+        self, master: Master, residents: Mapping[str, Resident], taxonomy: PathLike | None
+    ) -> None:
+        self.host, self._residents, self.taxonomy = master, residents, taxonomy
+        self.databases: dict[str, Database] = {n: master.use(r) for n, r in residents.items()}
 
     def check(self, request: SearchRequest | MsaRequest) -> Work:
         """Raises what the command would, as far as that takes no work."""
@@ -109,7 +106,7 @@ class Workshop:
         size = Size(
             cost, object() if sources.have_matrices else xxhash.xxh3_128_digest(company), residues
         )
-        return SearchWork(queries, name, filters, options, request.sieve, size)
+        return SearchWork(queries, self._residents[name], filters, options, request.sieve, size)
 
     def _msa(self, request: MsaRequest) -> MsaWork:
         add, guide_tree = (
@@ -138,7 +135,10 @@ def run(
         return [Alignment(*first.task.run(master, progress), master.report())]
     lists = [work.queries for work in works if isinstance(work, SearchWork)]
     queries = Queries(chain(*lists), master.scratch)
-    analysis = Search(master, queries, first.database, first.filters, first.options, first.sieve)
+    master.use(first.database)
+    analysis = Search(
+        master, queries, first.database.name, first.filters, first.options, first.sieve
+    )
     with shared_output(list(map(len, lists)), paths) as output:
         output.begin(analysis.origin)
         analysis.run(output, None, None, progress)

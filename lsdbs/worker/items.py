@@ -1,14 +1,19 @@
 """Jobs whose results are pieces that stay apart, and those among them that work through a list."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.worker.job import Job, Span
+from lsdbs.kernels.devices import Cpu, Device
+from lsdbs.worker.job import Job, Runner, Span
+
+Arrays = Sequence[NDArray[Any]]
+ItemWork = Callable[[Any, Cpu, Any], Arrays]  # given the inputs, a CPU thread and an item's parcel
+ITEM_BYTES = 1 << 20  # what the result of an item of a map is taken to need, until it is known
 
 Piece = TypeVar("Piece", bound=tuple[NDArray[Any], ...])
 
@@ -45,3 +50,38 @@ class ItemJob(PieceJob[Piece]):
 
     def items(self, span: Span) -> slice:
         return slice(*np.searchsorted(self._starts, span).tolist())
+
+
+class MapJob(PieceJob[tuple[NDArray[Any], ...]]):
+    """Applies a function to items, one per task. A lease's advice is the parcels of its items.
+
+    A piece is an item's number, followed by its arrays.
+    """
+
+    pace = 100
+    reported = False
+
+    def __init__(self, inputs: object, work: ItemWork, size: int) -> None:
+        self._inputs, self._work, self.size = inputs, work, size
+        self._parcels: dict[int, object] = {}
+
+    def boundary(self, position: int) -> int:
+        return position
+
+    def cut(self, span: Span, size: float) -> tuple[Span, Span]:
+        return super().cut(span, 1)
+
+    def footprint(self, span: Span) -> int:
+        return span.size * ITEM_BYTES
+
+    def heed(self, advice: dict[int, object]) -> None:
+        self._parcels.update(advice)
+
+    def runner(self, device: Device) -> Runner[list[Any]]:
+        assert isinstance(device, Cpu)
+        return lambda span: [
+            (span.start, *self._work(self._inputs, device, self._parcels[span.start]))
+        ]
+
+    def learn(self, result: list[Any]) -> None:
+        del self._parcels[result[0][0]]

@@ -39,8 +39,8 @@ Runner = Callable[[Span], Result | Unfinished[Result]]
 class Job(ABC, Generic[Result]):
     """Work laid out on a line from 0 to `size`, in units that each take about as long.
 
-    Every rank makes its own copy. However the line is cut into spans, their merged results must be
-    the same.
+    Each rank that takes part makes its own copy. However the line is cut into spans, their merged
+    results must be the same.
     """
 
     size: int
@@ -57,7 +57,7 @@ class Job(ABC, Generic[Result]):
 
     @abstractmethod
     def runner(self, device: Device) -> Runner[Result]:
-        """Called once by each device's thread. Runners work at the same time."""
+        """Called by a device's thread whenever it turns to this job. Runners work concurrently."""
 
     @abstractmethod
     def merge(self, results: Sequence[Result]) -> Result:

@@ -17,6 +17,11 @@ SHORTEST_LEASE = 0.02
 LEASES_HELD = 2  # so that no device waits for the master
 _MASTER_SECONDS = 5e-4  # about what it costs the master to start a rank, or to lease to one
 
+# Between analyses of different priorities, as in the service.
+SHARED_LEASE = 0.1  # the longest lease, and so the longest task that a more urgent job waits for
+GRACE = 1.0  # a task that cannot be cut, such as one pair of giants, is halted after this wait
+PATIENCE, TURN = 3.0, 0.5  # a job that has waited so long goes first for so long
+
 
 def lease_limits(ranks: int) -> tuple[float, float]:
     """The shortest and the longest lease, such that the master keeps up with all the ranks."""

@@ -1,139 +1,72 @@
-"""The one queue from which a rank's devices take tasks as they finish."""
+"""Cuts the leases that a rank holds of one job into tasks, each sized for the device that takes it.
+
+Nothing here waits or locks. The worker calls it under its one lock.
+"""
 
 import math
-import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
-from typing import Generic
+from typing import Any, NamedTuple
 
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.worker import pacing
-from lsdbs.worker.job import Job, Result, Span, Unfinished
+from lsdbs.worker.job import Job, Span, Unfinished
 from lsdbs.worker.reports import Capacity
 
 
 @dataclass(eq=False)
-class Lease(Generic[Result]):
+class Lease:
     span: Span
     unstarted: list[Span]  # the last is the next
-    running: int = 0
-    results: list[Result] = field(default_factory=list)
+    running: int = 0  # its tasks and chores
+    results: list[Any] = field(default_factory=list)
+    seconds: float = 0.0
+    usage: dict[int, tuple[int, float]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Task(Generic[Result]):
+class Task(NamedTuple):
     span: Span
-    lease: Lease[Result]
+    lease: Lease
 
 
-@dataclass(frozen=True)
-class Chore(Generic[Result]):
-    work: Callable[[Cpu], Result]
-    lease: Lease[Result]
+class Chore(NamedTuple):
+    work: Callable[[Cpu], Any]
+    lease: Lease
 
 
-class TaskQueue(Generic[Result]):
-    """Cuts one job's leases into tasks, each sized for the device that takes it."""
-
-    def __init__(
-        self,
-        job: Job[Result],
-        gpus: Mapping[int, GpuSize],
-        deliver: Callable[[Span, Result], None],
-    ) -> None:
+class TaskQueue:
+    def __init__(self, job: Job[Any], gpus: Mapping[int, GpuSize]) -> None:
         """`gpus` has the size of each device that is a GPU."""
-        self.job, self._gpus, self._deliver = job, gpus, deliver
-        self._rates: dict[int, float] = {}  # units a second, for each device that takes tasks
-        self._leases: list[Lease[Result]] = []
-        self._running: dict[int, Task[Result]] = {}  # by device
-        self._chores: deque[Chore[Result]] = deque()
+        self.job, self._gpus = job, gpus
+        self.rates: dict[int, float] = {}  # units per second, for each device that takes tasks
+        self.leases: list[Lease] = []
+        self._chores: deque[Chore] = deque()  # any CPU thread takes these
         self._were_filled: set[int] = set()  # the GPUs that have had a task large enough
         self._done = 0
-        self.is_closed = False
-        self._changed = threading.Condition()
 
     def capacity(self) -> Capacity:
-        with self._changed:
-            sizes = [self._gpus[device] for device in self._rates if device in self._gpus]
-            gpus = GpuSize(*map(sum, zip(*sizes, strict=True)))
-            return Capacity(sum(self._rates.values()), gpus)
-
-    def join(self, device: int, rate: float) -> None:
-        """Lets a device take tasks. A CPU that has not joined takes only chores."""
-        with self._changed:
-            self._rates[device] = rate
-            self._changed.notify_all()
-
-    def leave(self, device: int) -> None:
-        """Takes a device off the job, and its task back."""
-        with self._changed:
-            self._rates.pop(device, None)
-            if task := self._running.pop(device, None):
-                task.lease.unstarted.append(task.span)
-                task.lease.running -= 1
-            self._changed.notify_all()
+        sizes = [size for device, size in self._gpus.items() if device in self.rates]
+        return Capacity(sum(self.rates.values()), GpuSize(*map(sum, zip(*sizes, strict=True))))
 
     def add(self, span: Span) -> None:
-        with self._changed:
-            self._leases.append(Lease(span, [span]))
-            self._changed.notify_all()
+        self.leases.append(Lease(span, [span]))
 
-    def close(self) -> None:
-        with self._changed:
-            self.is_closed = True
-            self._changed.notify_all()
+    def has_work_for(self, device: int) -> bool:
+        if self._chores and device not in self._gpus:
+            return True
+        return device in self.rates and any(lease.unstarted for lease in self.leases)
 
-    def take(self, device: int) -> Task[Result] | Chore[Result] | None:
-        """Waits for work that suits the device. None means that the job is over."""
-        with self._changed:
-            while not self.is_closed:
-                if self._chores and device not in self._gpus:
-                    return self._chores.popleft()
-                if task := self._next_task(device):
-                    self._changed.notify_all()  # a device that declined may like the next one
-                    return task
-                self._changed.wait()
-        return None
-
-    def finish(self, device: int, outcome: Result | Unfinished[Result], seconds: float) -> float:
-        """Ends the device's task, and returns its rate as that is now known."""
-        with self._changed:
-            task = self._running.pop(device)
-            # The longer a task took, the more it says about the device.
-            known = 2 * pacing.SHORTEST_TASK
-            rate = (task.span.size + known * self._rates[device]) / (seconds + known)
-            self._rates[device] = rate
-            self._done += task.span.size
-            if isinstance(outcome, Unfinished):
-                task.lease.running += len(outcome.chores) - 1
-                self._chores.extend(Chore(work, task.lease) for work in outcome.chores)
-                self._changed.notify_all()
-                return rate
-        self.settle(task.lease, outcome)
-        return rate
-
-    def settle(self, lease: Lease[Result], result: Result) -> None:
-        """Takes the result of a task or a chore, and delivers the lease if that was its last."""
-        with self._changed:
-            self.job.learn(result)
-            lease.results.append(result)
-            lease.running -= 1
-            if lease.running or lease.unstarted:
-                return
-            self._leases.remove(lease)
-        self._deliver(lease.span, self.job.merge(lease.results))
-
-    def _next_task(self, device: int) -> Task[Result] | None:
-        lease = next((lease for lease in self._leases if lease.unstarted), None)
-        if lease is None or device not in self._rates:
-            return None
-        whole = lease.unstarted[-1]
-        if device not in (rates := self._rates_for(whole)):
+    def take(self, device: int, elsewhere: Container[int] = ()) -> Task | Chore | None:
+        """Returns work that suits the device. `elsewhere` are the CPUs that other jobs occupy."""
+        if self._chores and device not in self._gpus:
+            return self._chores.popleft()
+        lease = next((lease for lease in self.leases if lease.unstarted), None)
+        if lease is None or device not in (rates := self._rates_for(whole := lease.unstarted[-1])):
             return None
         rate, power = rates[device], sum(rates.values())
-        left = sum(span.size for lease in self._leases for span in lease.unstarted)
+        left = sum(span.size for lease in self.leases for span in lease.unstarted)
         seconds = pacing.LONGEST_TASK
         if len(rates) > 1:
             seconds = pacing.guided(left / power, 2, pacing.SHORTEST_TASK, seconds)
@@ -144,7 +77,8 @@ class TaskQueue(Generic[Result]):
         # A GPU may do a whole job in the time of a CPU's shortest task.
         fastest = max(rates, key=rates.__getitem__)
         patience = 0 if fastest in self._gpus else pacing.SHORTEST_TASK
-        if 2 * rate < rates[fastest] and span.size / rate > left / (power - rate) + patience:
+        is_slow = 2 * rate < rates[fastest] and fastest not in elsewhere
+        if is_slow and span.size / rate > left / (power - rate) + patience:
             return None  # the others would be left waiting for this task
         if device in self._gpus:
             fill = self.job.gpu_fill(span, self._gpus[device])
@@ -155,14 +89,41 @@ class TaskQueue(Generic[Result]):
                 self._were_filled.add(device)
         lease.unstarted[-1:] = [rest] if rest.size else []
         lease.running += 1
-        self._running[device] = Task(span, lease)
-        return self._running[device]
+        return Task(span, lease)
+
+    def put_back(self, task: Task) -> None:
+        task.lease.unstarted.append(task.span)
+        task.lease.running -= 1
+
+    def measure(self, device: int, task: Task, seconds: float) -> float:
+        """Counts a task that is done, and returns the device's rate as it is now known."""
+        units, busy = task.lease.usage.get(device, (0, 0.0))
+        task.lease.usage[device] = units + task.span.size, busy + seconds
+        self._done += task.span.size
+        # The longer a task took, the more it says about the device.
+        known = 2 * pacing.SHORTEST_TASK
+        self.rates[device] = (task.span.size + known * self.rates[device]) / (seconds + known)
+        return self.rates[device]
+
+    def settle(self, lease: Lease, outcome: object) -> bool:
+        """Takes the outcome of a task or a chore, and returns whether its lease is complete."""
+        lease.running -= 1
+        if isinstance(outcome, Unfinished):
+            lease.running += len(outcome.chores)
+            self._chores.extend(Chore(work, lease) for work in outcome.chores)
+        else:
+            self.job.learn(outcome)
+            lease.results.append(outcome)
+        if lease.running or lease.unstarted:
+            return False
+        self.leases.remove(lease)
+        return True
 
     def _rates_for(self, span: Span) -> dict[int, float]:
         """Leaves the GPUs out if the CPUs would do the span before a GPU does its first pair."""
-        cpus = {each: rate for each, rate in self._rates.items() if each not in self._gpus}
-        if 0 < len(cpus) < len(self._rates):
+        cpus = {each: rate for each, rate in self.rates.items() if each not in self._gpus}
+        if 0 < len(cpus) < len(self.rates):
             cpu_seconds = span.size / sum(cpus.values())
             if self.job.gpu_latency(span) > cpu_seconds + pacing.SHORTEST_TASK:
                 return cpus
-        return self._rates
+        return self.rates

@@ -1,4 +1,4 @@
-"""What a worker tells the master."""
+"""What a worker tells the master. `number` is that of the job or the question that it is about."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from lsdbs.worker.job import Span
 
 @dataclass
 class Usage:
-    """What a device has done in the jobs that are partitioned."""
+    """What a device has done in the jobs that are reported."""
 
     device: str
     work: int = 0
@@ -20,36 +20,34 @@ class Usage:
 class Capacity(NamedTuple):
     """What the devices that work on a job can do together."""
 
-    power: float  # units a second
+    power: float  # units per second
     gpus: GpuSize
 
 
-@dataclass(frozen=True)
-class Started:
-    capacity: Capacity
+class Answer(NamedTuple):
+    number: int
+    value: Any
 
 
-@dataclass(frozen=True)
-class Done:
+class Done(NamedTuple):
+    """The result of a lease."""
+
+    number: int
     span: Span
-    result: object
+    result: Any
     capacity: Capacity
-    usage: list[Usage]
+    seconds: float  # of the rank's time, which tasks that run together share equally
+    usage: dict[int, tuple[int, float]]  # the units and the seconds of each device that took part
 
 
-@dataclass(frozen=True)
-class Examined:
-    findings: list[Any]  # for each device that was examined
-
-
-@dataclass(frozen=True)
-class DeviceLost:
+class DeviceLost(NamedTuple):
     """The rank goes on without this device."""
 
-    index: int
+    device: int
     why: str
 
 
 @dataclass(frozen=True)
 class Failed:
     error: BaseException
+    number: int | None = None  # without one, the error ends the analysis

@@ -1,20 +1,23 @@
-"""A thread for each of a rank's devices."""
+"""A thread for each of a rank's devices, which take their tasks from the rank's live jobs."""
 
+import math
 import threading
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from enum import Enum, auto
-from functools import cache, partial
-from queue import SimpleQueue
+from functools import partial
 from typing import Any
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.devices import Cpu, Device, Gpu
 from lsdbs.worker import pacing
+from lsdbs.worker.agenda import Agenda, Assignment, LiveJob, Priority
 from lsdbs.worker.job import Job, Runner, Span, Unfinished
-from lsdbs.worker.queue import Chore, TaskQueue
-from lsdbs.worker.reports import DeviceLost, Done, Examined, Failed, Started, Usage
+from lsdbs.worker.queue import Chore, Task, TaskQueue
+from lsdbs.worker.reports import Answer, DeviceLost, Done, Failed
 
 
 class CpuPolicy(Enum):
@@ -26,83 +29,125 @@ class CpuPolicy(Enum):
 
 
 class Worker:
-    """Runs one job at a time, and tells `report`, from any thread, how it goes."""
-
-    _queue: TaskQueue[Any]
+    """Holds several jobs by their numbers, and tells `report`, from any thread, how they go."""
 
     def __init__(
-        self, devices: Sequence[Device], policy: CpuPolicy, report: Callable[[object], None]
+        self,
+        devices: Sequence[Device],
+        policy: CpuPolicy,
+        report: Callable[[object], None],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._devices, self._policy, self._report = devices, policy, report
+        # Each CPU thread gets a flag of its own, so that it can be halted alone.
+        self.devices = [
+            replace(d, halted=d.halted.copy()) if isinstance(d, Cpu) else d for d in devices
+        ]
+        self._policy, self._report, self._clock = policy, report, clock
         self._cpus = [index for index, device in enumerate(devices) if isinstance(device, Cpu)]
         self._gpu_sizes = {i: d.info.size for i, d in enumerate(devices) if isinstance(d, Gpu)}
         self._gpus = list(self._gpu_sizes)  # that have not failed
         self._cpu_seconds = 0.0  # that CPUs alone would take for the jobs so far that GPUs can do
-        self._usage = [Usage(device.name) for device in devices]
-        self._rates: dict[type, dict[int, float]] = {}  # for each kind of job, and each device
-        self._enlisted: set[int] = set()  # the devices that have been given the job
-        self._unready: set[int] = set()  # those of them that Started waits for
-        self._lock = threading.RLock()
-        self._orders: list[SimpleQueue[Callable[[], None] | None]] = []
-        self._threads = []
-        for index in range(len(devices)):
-            self._orders.append(SimpleQueue())
-            self._threads.append(threading.Thread(target=self._serve, args=(index,), daemon=True))
-            self._threads[-1].start()
+        self._rates: dict[type, dict[int, float]] = defaultdict(dict)  # by kind of job and device
+        self._jobs: dict[int, LiveJob] = {}
+        self._agenda = Agenda(self._cpus)
+        self._errands: dict[int, deque[Callable[[], None]]] = defaultdict(deque)  # by device
+        # A device keeps only its latest runner, since that owns its scratch and a GPU's buffers.
+        self._runners: dict[int, tuple[LiveJob, Runner[Any]]] = {}
+        self._is_closed = False
+        self._changed = threading.Condition()
+        self._threads = [
+            threading.Thread(target=self._serve, args=(index,), daemon=True)
+            for index in range(len(devices))
+        ]
+        for thread in self._threads:
+            thread.start()
 
-    def usage(self) -> list[Usage]:
-        return list(map(replace, self._usage))
-
-    def start(self, job: Job[Any], ranks: int) -> None:
-        """Reports Started. So many ranks may share the job.
+    def start(
+        self, number: int, job: Job[Any], priority: Priority, ranks: int, answers: bool
+    ) -> None:
+        """Takes on a job that so many ranks share. With `answers`, it reports its Capacity.
 
         CPUs do not wait for a GPU. It joins them after its sample test, which compiles and tries
         its kernels.
         """
-        self._end_job()
-
-        def deliver(span: Span, result: object) -> None:
-            self._report(Done(span, result, queue.capacity(), self.usage()))
-
-        with self._lock:
-            rates = self._rates.setdefault(type(job), {})
+        with self._changed:
+            rates, queue = self._rates[type(job)], TaskQueue(job, self._gpu_sizes)
             gpus, cpus = self._choose_devices(job, job.size / ranks)
-            self._queue = queue = TaskQueue(job, self._gpu_sizes, deliver)
-            self._enlisted, self._unready = set(), set(cpus or gpus)
             if not job.partitioned or ranks == 1:  # no share depends on the rank's power
                 rates.update((index, job.pace) for index in cpus if index not in rates)
-            for index in rates.keys() & {*gpus, *cpus}:
-                queue.join(index, rates[index])
-            self._enlist(gpus + cpus, samples=True)
+            queue.rates.update((index, rates[index]) for index in gpus + cpus if index in rates)
+            live = self._jobs[number] = LiveJob(number, priority, queue, {*gpus, *cpus} - {*rates})
+            live.waiting_since = self._clock()
+            self._agenda.add(live)
+            if answers:
+                live.awaited = live.unsampled.intersection(cpus or gpus)
+                if not live.awaited:
+                    self._report(Answer(number, queue.capacity()))
+            if live.unsampled:
+                self._changed.notify_all()
 
-    def add(self, span: Span) -> None:
-        """Reports Done."""
-        self._queue.add(span)
+    def add(self, number: int, span: Span, advice: object = None) -> None:
+        """Takes a lease, and reports Done. It is ignored if the job has failed here."""
+        if live := self._jobs.get(number):
+            if advice is not None:
+                live.queue.job.heed(advice)
+            with self._changed:
+                if not live.queue.leases:
+                    live.waiting_since = self._clock()
+                live.queue.add(span)
+                self._changed.notify_all()
 
-    def examine(self, examine: Callable[[Device], object]) -> None:
-        """Reports Examined, with what the function says of each GPU and of one CPU thread."""
-        self._end_job()
-        chosen, findings = self._gpus + self._cpus[:1], {}
+    def end(self, number: int, halts: bool) -> None:
+        """Forgets a job. With `halts`, its running tasks are stopped too."""
+        with self._changed:
+            if live := self._jobs.pop(number, None):
+                self._agenda.jobs.remove(live)
+                for index, assignment in self._agenda.running.items():
+                    if halts and assignment.live is live:
+                        self._halt(index)
+                self._changed.notify_all()  # the devices let go of its runners
+
+    def preempt(self) -> float:
+        """Halts the tasks that must give way. Returns the seconds until it should be called again.
+
+        A halted task is done again later.
+        """
+        if len(self._jobs) < 2:
+            return math.inf
+        with self._changed:
+            if not self._agenda.is_contested:
+                return math.inf
+            for index in self._agenda.overstaying(self._clock()):
+                self._halt(index)
+            is_busy = any(live.queue.leases or live.unsampled for live in self._agenda.jobs)
+            return pacing.GRACE / 10 if is_busy else math.inf
+
+    def examine(self, number: int, examine: Callable[[Device], object]) -> None:
+        """Answers with what the function says of each GPU and of one CPU thread."""
+        findings = {}
 
         def visit(index: int) -> None:
             try:
-                finding = examine(self._devices[index])
-            except DeviceError as error:  # no other device can answer in its place
-                return self._report(Failed(error))
-            with self._lock:
-                findings[index] = finding
-                if len(findings) == len(chosen):
-                    self._report(Examined([findings[each] for each in chosen]))
+                findings[index] = examine(self.devices[index])
+            except Exception as error:  # no other device can answer in its place
+                return self._report(Failed(error, number))
+            with self._changed:
+                unvisited.remove(index)
+                if not unvisited:
+                    self._report(Answer(number, [findings[each] for each in sorted(findings)]))
 
-        for index in chosen:
-            self._orders[index].put(partial(visit, index))
+        with self._changed:
+            for index in (unvisited := {*self._gpus, self._cpus[0]}):
+                self._errands[index].append(partial(visit, index))
+            self._changed.notify_all()
 
     def close(self) -> None:
-        """Drops the tasks that have not started, and halts the others."""
-        self._end_job()
-        for device, orders in zip(self._devices, self._orders, strict=True):
-            device.halt()
-            orders.put(None)
+        """Drops the tasks that have not started, halts the others, and closes the devices."""
+        with self._changed:
+            self._is_closed = True
+            for index in range(len(self.devices)):
+                self._halt(index)
+            self._changed.notify_all()
         for thread in self._threads:
             thread.join()
 
@@ -126,70 +171,136 @@ class Worker:
             return gpus, self._cpus
         return gpus, self._cpus[: -len(gpus)] or self._cpus[:1]
 
-    def _end_job(self) -> None:
-        if self._rates:
-            self._queue.close()
-
-    def _enlist(self, devices: Iterable[int], samples: bool = False) -> None:
-        """Gives devices the job. With `samples`, they measure their rate if need be, and join."""
-        with self._lock:
-            for index in set(devices) - self._enlisted:
-                self._enlisted.add(index)
-                self._orders[index].put(partial(self._work, index, self._queue, samples))
+    def _halt(self, index: int) -> None:
+        self.devices[index].halt()
+        if assignment := self._agenda.running.get(index):
+            assignment.is_halted = True
 
     def _serve(self, index: int) -> None:
         try:
             try:
-                with closing(self._devices[index]):
-                    while order := self._orders[index].get():
-                        order()
+                with closing(self.devices[index]):
+                    while self._do_next(index):
+                        pass
             except DeviceError as error:
                 self._retire(index, error)
         except BaseException as error:
             self._report(Failed(error))
+        self._runners.pop(index, None)
 
-    def _work(self, index: int, queue: TaskQueue[Any], samples: bool) -> None:
-        if queue.is_closed:
-            return
-        job, device, rates = queue.job, self._devices[index], self._rates[type(queue.job)]
-        runner = cache(partial(_runner, job, device))
-        if samples and index not in rates:
-            rates[index] = _sample(job, device, runner())
-        if samples:
-            queue.join(index, rates[index])
-        self._ready(index, queue)
-        while task := queue.take(index):
-            if isinstance(task, Chore):
-                assert isinstance(device, Cpu)
-                queue.settle(task.lease, task.work(device))
-                continue
-            outcome, seconds = _timed(device, runner(), task.span)
-            if job.reported:
-                self._usage[index].work += task.span.size
-                self._usage[index].busy_seconds += seconds
+    def _do_next(self, index: int) -> bool:
+        """Waits for something to do, and does it. Returns False once the worker is closed."""
+        with self._changed:
+            while True:
+                if index in self._runners and self._runners[index][0].number not in self._jobs:
+                    del self._runners[index]
+                if self._is_closed:
+                    return False
+                if self._errands[index]:
+                    action = self._errands[index].popleft()
+                    break
+                if assignment := self._agenda.assign(index, self._clock()):
+                    action = partial(self._carry_out, index, assignment)
+                    if any(lease.unstarted for j in self._agenda.jobs for lease in j.queue.leases):
+                        self._changed.notify_all()  # a device that declined may like the next task
+                    break
+                self._changed.wait()
+        action()
+        return True
+
+    def _carry_out(self, index: int, assignment: Assignment) -> None:
+        """An error fails the job alone, unless it is the device's."""
+        live, failure, outcome, seconds = assignment.live, None, None, 0.0
+        try:
+            outcome, seconds = self._perform(index, assignment)
+        except Exception as error:
+            if isinstance(error, DeviceError) and index in self._gpus:
+                raise
+            failure = error
+        try:
+            self._conclude(index, assignment, failure, outcome, seconds)
+        except Exception as error:
+            self.end(live.number, halts=True)
+            self._report(Failed(error, live.number))
+
+    def _perform(self, index: int, assignment: Assignment) -> tuple[Any, float]:
+        """Returns the outcome and its seconds. The outcome of a sample test is a rate."""
+        device, live, work = self.devices[index], assignment.live, assignment.work
+        if isinstance(work, Chore):
+            assert isinstance(device, Cpu)
+            return work.work(device), 0.0
+        if index not in self._runners or self._runners[index][0] is not live:
+            self._runners.pop(index, None)
+            self._runners[index] = live, _runner(live.queue.job, device)
+        run = self._runners[index][1]
+        if work is None:
+            return _sample(live.queue.job, device, run), 0.0
+        return _timed(device, run, work.span)
+
+    def _conclude(
+        self,
+        index: int,
+        assignment: Assignment,
+        failure: Exception | None,
+        outcome: Any,
+        seconds: float,
+    ) -> None:
+        live, work, queue = assignment.live, assignment.work, assignment.live.queue
+        with self._changed:
+            share = self._agenda.release(index, self._clock())
+            if assignment.is_halted:
+                self.devices[index].resume()
+                self._runners.pop(index, None)
+                return self._put_back(assignment)
+            if failure:
+                raise failure
+            if work is None:
+                return self._join(index, outcome, type(queue.job))
+            if isinstance(work, Task):
+                self._rates[type(queue.job)][index] = queue.measure(index, work, seconds)
+            work.lease.seconds += share
             if isinstance(outcome, Unfinished):
-                self._enlist(self._cpus)
-            rates[index] = queue.finish(index, outcome, seconds)
+                self._changed.notify_all()
+            if not queue.settle(lease := work.lease, outcome):
+                return
+            capacity = queue.capacity()
+        result = queue.job.merge(lease.results)
+        self._report(Done(live.number, lease.span, result, capacity, lease.seconds, lease.usage))
 
-    def _ready(self, index: int, queue: TaskQueue[Any]) -> None:
-        with self._lock:
-            if queue is self._queue and index in self._unready:
-                self._unready.remove(index)
-                if not self._unready:
-                    self._report(Started(queue.capacity()))
+    def _put_back(self, assignment: Assignment) -> None:
+        if isinstance(assignment.work, Task):
+            assignment.live.queue.put_back(assignment.work)
+            self._changed.notify_all()
+
+    def _join(self, index: int, rate: float, kind: type) -> None:
+        """One sample test serves all jobs of a kind."""
+        self._rates[kind][index] = rate
+        for live in self._agenda.jobs:
+            if type(live.queue.job) is kind and index in live.unsampled:
+                live.queue.rates[index] = rate
+                self._stop_awaiting(index, live)
+
+    def _stop_awaiting(self, index: int, live: LiveJob) -> None:
+        live.unsampled.discard(index)
+        if live.awaited == {index}:
+            self._report(Answer(live.number, live.queue.capacity()))
+        live.awaited.discard(index)
 
     def _retire(self, index: int, error: DeviceError) -> None:
         """Leaves a GPU's work to the other devices."""
-        with self._lock:
+        with self._changed:
             self._gpus.remove(index)
-            queue, heirs = self._queue, [] if self._gpus else self._cpus
-            self._usage[index].failed = True
             self._report(DeviceLost(index, str(error)))
-            for heir in heirs:
-                queue.join(heir, self._rates[type(queue.job)].get(heir, queue.job.pace))
-            queue.leave(index)
-            self._enlist(heirs)
-            self._ready(index, queue)
+            if assignment := self._agenda.running.get(index):
+                self._agenda.release(index, self._clock())
+                self._put_back(assignment)
+            for live in self._agenda.jobs:
+                job, rates = live.queue.job, live.queue.rates
+                rates.pop(index, None)
+                for heir in [] if self._gpus else self._cpus:
+                    rates.setdefault(heir, self._rates[type(job)].get(heir, job.pace))
+                self._stop_awaiting(index, live)
+            self._changed.notify_all()
 
 
 def _runner(job: Job[Any], device: Device) -> Runner[Any]:

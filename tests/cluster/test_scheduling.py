@@ -100,17 +100,15 @@ def test_more_ranks_do_not_mean_more_leases_than_the_master_can_answer(ranks):
 
 
 def queue_of(job, rates, gpus=None):
-    queue = TaskQueue(job, gpus or {}, lambda span, result: None)
-    for device, rate in enumerate(rates):
-        queue.join(device, rate)
+    queue = TaskQueue(job, gpus or {})
+    queue.rates.update(enumerate(rates))
     queue.add(Span(0, job.size))
     return queue
 
 
 def offer(queue, device):
-    """The span that a device would take now, without waiting."""
-    with queue._changed:
-        task = queue._next_task(device)
+    """The span that a device would take now."""
+    task = queue.take(device)
     return task and task.span
 
 
@@ -144,8 +142,9 @@ def test_a_gpu_gets_a_pair_for_each_thread_however_long_one_takes():
 
 def test_a_full_gpu_that_was_slow_gets_only_its_part_of_the_rest():
     queue = queue_of(Pairs(12_800), [10_000, 10_000], {1: CARD})
-    assert offer(queue, 1) == Span(0, 64_000)
-    queue.finish(1, np.array([[0, 64_000]]), seconds=25.6)  # a quarter of the CPU's rate
+    task = queue.take(1)
+    assert task.span == Span(0, 64_000)
+    queue.measure(1, task, seconds=25.6)  # a quarter of the CPU's rate
     assert 12_000 < offer(queue, 1).size < 14_000
 
 

@@ -156,16 +156,16 @@ def test_one_bad_node_does_not_end_a_run_on_gpus(search):
     assert done.stdout == run(*search).stdout and "warning: rank 0 on" in done.stderr
 
 
-def test_cpus_go_on_for_a_failed_gpu_after_the_devices_are_renewed(emulated_gpu):
-    """The service renews them when it drops a job."""
+def test_cpus_go_on_for_a_failed_gpu_once_it_has_done_some_work(emulated_gpu, monkeypatch):
+    def fail(*words):
+        raise DeviceError("a planted fault")
 
     rows = Rows(load_scoring(), np.array([0]), np.array([1]), np.array([1]), False)
 
     def lead(master):
         master.share(problem_of(rows.scoring, ["WWW", "WW"], ["W"]).queries)
         first = compare(master, rows, unwatched).tolist()
-        emulated_gpu(launches=0)
-        master._crew.reequip()
+        monkeypatch.setattr("lsdbs.kernels.gpu.context.Context.launch", fail)
         return first, compare(master, rows, unwatched).tolist(), master.report().ranks[0]
 
     emulated_gpu()

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from itertools import count
 from pathlib import Path
 from queue import Queue
 
@@ -16,10 +17,13 @@ from lsdbs.kernels.pairwise import Tracer
 from lsdbs.kernels.pairwise.trials import SIEVE
 from lsdbs.kernels.snps.trials import SNP_PAIRS
 from lsdbs.master.hardware import Allotment, Resources, open_devices
+from lsdbs.worker.agenda import Priority
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span, Unfinished
-from lsdbs.worker.reports import Done, Started
+from lsdbs.worker.reports import Answer, Done
 from lsdbs.worker.worker import Worker
+
+NUMBERS = count()
 
 
 class Roll(ItemJob):
@@ -57,26 +61,27 @@ def rank(emulated_gpu):
 
 
 def run_job(worker, report, job):
-    worker.start(job, ranks=1)
+    """Returns the rank's capacity at the start, and its report. The job stays live."""
+    worker.start(number := next(NUMBERS), job, Priority(), ranks=1, answers=True)
     started = report()
-    worker.add(Span(0, job.size))
+    worker.add(number, Span(0, job.size))
     done = report()
-    assert isinstance(started, Started) and isinstance(done, Done)
-    return started, done
+    assert isinstance(started, Answer) and isinstance(done, Done)
+    return started.value, done
 
 
 def test_cpus_start_without_the_gpu_which_joins_them_later(rank, monkeypatch):
     monkeypatch.setenv("EMULATED_CONTEXT_AFTER", str(Path("ready").absolute()))
     worker, report = rank()
     started, done = run_job(worker, report, job := Roll())
-    assert started.capacity == (2 * job.pace, (0, 0))  # the third core feeds the GPU
+    assert started == (2 * job.pace, (0, 0))  # the third core feeds the GPU
     assert all(isinstance(device, Cpu) for device in done.result) and not read_log("log", "context")
 
     Path("ready").touch()
     deadline = time.monotonic() + 60
     while not done.capacity.gpus.threads:
         assert time.monotonic() < deadline
-        worker.add(Span(0, job.size))
+        worker.add(done.number, Span(0, job.size))
         done = report()
 
 
@@ -94,40 +99,44 @@ def test_cpus_stay_out_of_a_job_that_a_warm_gpu_does_at_once(rank):
     done = run_job(worker, report, job := Roll())[1]
     while not done.capacity.gpus.threads:
         assert time.monotonic() < deadline
-        worker.add(Span(0, job.size))
+        worker.add(done.number, Span(0, job.size))
         done = report()
     started, done = run_job(worker, report, Roll(size=1))
-    assert started.capacity.gpus.threads and [type(device) for device in done.result] == [Gpu]
+    assert started.gpus.threads and [type(device) for device in done.result] == [Gpu]
 
 
 def test_every_core_takes_the_jobs_that_no_gpu_can_do(rank):
     started, _ = run_job(*rank(device="gpu"), job := Roll(uses_gpu=False))
-    assert started.capacity == (3 * job.pace, (0, 0))
+    assert started == (3 * job.pace, (0, 0))
 
 
 def test_devices_can_be_examined_after_a_job(rank):
     worker, report = rank(device="gpu")
     run_job(worker, report, Roll())
-    worker.examine(type)
-    assert report().findings == [Gpu, Cpu]
+    worker.examine(0, type)
+    assert report().value == [Gpu, Cpu]
 
 
 def test_a_gpu_goes_on_while_cpus_do_its_chores(rank):
     """No chore ends until the GPU has done all of its tasks."""
     worker, report = rank(device="gpu")
-    job = Roll(task=lambda device: Unfinished([chore, chore]))
+    job, undone, all_done = Roll(), set(range(10_000)), threading.Event()
+
+    def task(span):
+        undone.difference_update(range(*span))
+        if not undone:
+            all_done.set()
+        return Unfinished([chore, chore])
 
     def chore(cpu):
-        deadline = time.monotonic() + 60
-        while worker.usage()[0].work < job.size:
-            assert time.monotonic() < deadline
-            time.sleep(0.001)
+        assert all_done.wait(60)
         return [cpu]
 
-    worker.start(job, ranks=1)
-    report()
+    run_job(worker, report, job)  # the sample test, whose tasks would count as done
+    job.runner = lambda device: task
+    worker.start(-1, job, Priority(), ranks=1, answers=False)
     for start in range(0, job.size, 1000):
-        worker.add(Span(start, start + 1000))
+        worker.add(-1, Span(start, start + 1000))
     helpers = [device for _ in range(10) for device in report().result]
     assert len(helpers) >= 20 and all(isinstance(device, Cpu) for device in helpers)
 

@@ -1,12 +1,13 @@
 """Takes a file of reads through the ranks, with a job for each batch."""
 
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from lsdbs.analyses.reads.batch import Batch, Source
 from lsdbs.formats.files import STANDARD, PathLike, checksum
-from lsdbs.master.master import Master
+from lsdbs.master.master import Master, Pending
 from lsdbs.master.progress import Progress, stage
 from lsdbs.worker.items import Piece
 from lsdbs.worker.job import Job
@@ -31,15 +32,23 @@ def run_batches(
     progress: Progress,
 ) -> None:
     """While the ranks work on a batch, rank 0 delivers the one before and reads the next."""
-    batches = ((batch, job_for(batch), source.reached) for batch in source.batches(batch_size))
-    ahead, behind, before = next(batches, None), None, 0.0
-    while ahead:
-        batch, make_job, after = ahead
+    under_way: deque[tuple[Pending, Batch, list[Piece]]] = deque()
+    before = shown = 0.0
+
+    def advance(done: float) -> None:
+        nonlocal shown
+        progress(shown := max(shown, done))  # two batches may report in turns
+
+    def finish_oldest() -> None:
+        pending, batch, pieces = under_way.popleft()
+        pending.wait()
+        deliver(batch, pieces)
+
+    for batch in source.batches(batch_size):
         pieces: list[Piece] = []
-        with master.running(make_job, pieces.extend, stage(progress, before, after)):
-            if behind:
-                deliver(*behind)
-            behind, before = (batch, pieces), after
-            ahead = next(batches, None)
-    if behind:
-        deliver(*behind)
+        part, before = stage(advance, before, source.reached), source.reached
+        under_way.append((master.submit(job_for(batch), pieces.extend, part), batch, pieces))
+        if len(under_way) > 1:
+            finish_oldest()
+    if under_way:
+        finish_oldest()
