@@ -11,47 +11,47 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # A fused multiply-add would change the last bit of a result on some processors.
 add_compile_options(-ffp-contract=off)
 
-add_library(lsdbs_cpu STATIC
-  cpu/composition.cpp cpu/dispatch.cpp cpu/evalue.cpp cpu/folding.cpp cpu/packed_scores.cpp
-  cpu/pair_scores.cpp cpu/posteriors.cpp cpu/read_aligner.cpp cpu/scanner.cpp cpu/tag_reader.cpp
-  cpu/tracer.cpp
-  joins/evidence.cpp joins/neighbours.cpp joins/profiles.cpp joins/sparse.cpp)
-target_include_directories(lsdbs_cpu PUBLIC cpu joins)
-target_compile_definitions(lsdbs_cpu PRIVATE LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)
+# A family's cpu/ has its binding, its kernels, which are compiled for each instruction set, and
+# the portable code that drives them.
+file(GLOB bindings CONFIGURE_DEPENDS */cpu/binding.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS */cpu/kernels.cpp)
+file(GLOB portable CONFIGURE_DEPENDS */cpu/*.cpp)
+list(REMOVE_ITEM portable ${bindings} ${kernels})
+
+add_library(lsdbs_cpu STATIC ${portable})
+target_include_directories(lsdbs_cpu INTERFACE .)
+target_compile_definitions(lsdbs_cpu PUBLIC LSDBS_EMULATE_AVX512=$<BOOL:${LSDBS_SIMDE_SHIM}>)
 target_compile_options(lsdbs_cpu PRIVATE -Wall -Wextra INTERFACE -ffp-contract=off)
 
-# Only these objects get instruction-set flags; dispatch.cpp chooses among them at run time.
-function(add_instruction_set isa name)
-  add_library(lsdbs_${isa} OBJECT cpu/kernels.cpp)
-  target_compile_definitions(lsdbs_${isa} PRIVATE
-    LSDBS_ISA=${isa} LSDBS_ISA_NAME="${name}" LSDBS_ISA_HEADER="isa/${isa}.hpp")
+# Only these objects get instruction-set flags; simd/dispatch.hpp chooses among them at run time.
+function(add_instruction_set isa)
+  add_library(lsdbs_${isa} OBJECT ${kernels})
+  target_compile_definitions(lsdbs_${isa} PRIVATE LSDBS_ISA=${isa} LSDBS_ISA_HEADER="isa/${isa}.hpp")
   target_compile_options(lsdbs_${isa} PRIVATE -Wall -Wextra ${ARGN})
   # GCC would reorder the recurrence's maxima into longer chains.
   target_compile_options(lsdbs_${isa} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
   target_sources(lsdbs_cpu PRIVATE $<TARGET_OBJECTS:lsdbs_${isa}>)
 endfunction()
 
-add_instruction_set(plain plain)
+add_instruction_set(plain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  add_instruction_set(sse41 sse4.1 -msse4.1)
-  add_instruction_set(avx2 avx2 -mavx2)
+  add_instruction_set(sse41 -msse4.1)
+  add_instruction_set(avx2 -mavx2)
   if(LSDBS_SIMDE_SHIM)
-    add_instruction_set(avx512 avx512 -mavx2 -Wno-psabi -I${LSDBS_SIMDE_SHIM})
+    add_instruction_set(avx512 -mavx2 -Wno-psabi -I${LSDBS_SIMDE_SHIM})
   else()
     # GCC 12 warns of its own header's undefined vectors.
-    add_instruction_set(avx512 avx512 -mavx512f -mavx512bw
+    add_instruction_set(avx512 -mavx512f -mavx512bw
       $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  add_instruction_set(neon neon)
+  add_instruction_set(neon)
 endif()
 
 if(SKBUILD)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(nanobind CONFIG REQUIRED)
-  nanobind_add_module(_native
-    binding/joins.cpp binding/module.cpp binding/posteriors.cpp binding/reads.cpp
-    binding/scores.cpp binding/snps.cpp)
+  nanobind_add_module(_native module.cpp ${bindings})
   target_link_libraries(_native PRIVATE lsdbs_cpu)
   install(TARGETS _native LIBRARY DESTINATION lsdbs/kernels)
 endif()

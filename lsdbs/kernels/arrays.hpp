@@ -29,7 +29,7 @@ nb::bytes as_bytes(const Container& items) {
   return nb::bytes(items.data(), items.size() * sizeof(items[0]));
 }
 
-// An array that takes the items over, without a copy.
+// Returns an array that takes the items over, without a copy.
 template <class T>
 nb::ndarray<nb::numpy, T, nb::ndim<1>> as_array(std::vector<T>&& items) {
   auto* kept = new std::vector<T>(std::move(items));
@@ -37,7 +37,7 @@ nb::ndarray<nb::numpy, T, nb::ndim<1>> as_array(std::vector<T>&& items) {
   return {kept->data(), {kept->size()}, owner};
 }
 
-// A NumPy array of records, which Python hands over as its bytes.
+// Views a NumPy array of records, which Python hands over as its bytes.
 template <class T, class Byte>
 std::pair<T*, int64_t> records(const Array<Byte>& bytes) {
   require(bytes.size() % sizeof(T) == 0, "not such records");

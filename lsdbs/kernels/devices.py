@@ -32,7 +32,7 @@ class _Haltable:
         self.halted[0] = True
 
     def resume(self) -> None:
-        """Undoes `halt`. Call it once the halted work has ended, and do not go on with that."""
+        """Undoes `halt`. Call it after the halted work has raised, which cannot be continued."""
         self.halted[0] = False
 
 
@@ -91,12 +91,6 @@ class Gpu(_Haltable):
             )
             self._card = self._gate.card()
         return self._card
-
-    def verify_variants(self, trial: str) -> None:
-        """Puts each variant of a kernel through the trial of this name, or raises a DeviceError."""
-        self.card()
-        assert self._gate
-        self._gate.admit_all(trial)
 
     def clock(self) -> float:
         """Returns a time in seconds that stands still while kernels are compiled and tried."""

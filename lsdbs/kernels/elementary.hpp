@@ -28,7 +28,7 @@ LSDBS_INLINE To bit_cast(From from) {
   return to;
 }
 
-// For x <= 0, as 2^n e^r with a Taylor series for the small remainder r.
+// Computes e^x for x <= 0, as 2^n e^r with a Taylor series for the small remainder r.
 template <class Real>
 LSDBS_INLINE Real exponential(Real x) {
   const Real rounded = x * 1.4426950408889634 + kRounder, n = rounded - kRounder;
@@ -40,7 +40,7 @@ LSDBS_INLINE Real exponential(Real x) {
   return x < -700 ? Real{} : sum * power;
 }
 
-// For x > 0 and not denormal, as n ln 2 + 2 artanh z, with z small.
+// Computes ln x for a normal x > 0, as n ln 2 + 2 artanh z, with z small.
 template <class Real>
 LSDBS_INLINE Real logarithm(Real x) {
   constexpr int64_t root_of_half = 0x3fe6a09e667f3bcd, mantissa = (int64_t{1} << 52) - 1;

@@ -1,17 +1,20 @@
 """Puts a device through every trial, and measures each kernel's rate on made-up sequences."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import NamedTuple
 
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.devices import Device, Gpu
-from lsdbs.kernels.pair_hmm import trials as pair_hmm
-from lsdbs.kernels.pairwise import trials as pairwise
-from lsdbs.kernels.reads import trials as reads
-from lsdbs.kernels.snps import trials as snps
-from lsdbs.kernels.trials import Workload
+from lsdbs.kernels.gpu.kernel import Kernel
+from lsdbs.kernels.trials import Trial, Workload
 
-TRIALS = *pairwise.TRIALS, *reads.TRIALS, *pair_hmm.TRIALS, *snps.TRIALS
+# The register of families. Each has a module `trials` with its TRIALS, and `gpu` with `variants`.
+_FAMILIES = [f"lsdbs.kernels.{name}" for name in ("pairwise", "reads", "pair_hmm", "snps")]
+
+TRIALS: list[Trial] = [
+    trial for name in _FAMILIES for trial in import_module(f"{name}.trials").TRIALS
+]
 
 _COPIES = 10  # of a trial, which fill the lanes of any instruction set twice
 _LEAST_SECONDS = 0.05  # of a run that is timed
@@ -25,12 +28,22 @@ class Verdict(NamedTuple):
     fault: str  # empty if the results are right
 
 
+def every_kernel(architecture: int, shared_bytes: int) -> Iterator[Kernel]:
+    """Yields each variant that a card may run, given the shared memory that a block can have."""
+    for name in _FAMILIES:
+        yield from import_module(f"{name}.gpu").variants(architecture, shared_bytes)
+
+
 def examine(device: Device) -> list[Verdict]:
+    """Returns a verdict for each trial. On a GPU, a trial covers each variant of its kernel."""
     verdicts = []
     for trial in TRIALS:
         try:
             if isinstance(device, Gpu):
-                device.verify_variants(trial.name)
+                card = device.card()
+                for kernel in every_kernel(card.architecture, card.shared_bytes):
+                    if kernel.trial is trial:
+                        card.admit(kernel)
             if not trial.passes(device, _COPIES):
                 raise DeviceError("it gives wrong results")
             verdicts.append(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsdbs.kernels.gpu import nvrtc
 from lsdbs.kernels.gpu.compiler import compile_kernel
-from lsdbs.kernels.gpu.variants import every_kernel
+from lsdbs.kernels.selftest import every_kernel
 
 SHARED_KILOBYTES = {70: 96, 75: 64, 80: 163, 89: 99, 90: 227, 120: 99}  # that a block can have
 

@@ -198,22 +198,22 @@ def test_many_short_references_do_not_take_the_warps_from_a_long_one(emulated_gp
     assert [launch.kernel.split("=")[-1] for launch in launches] == ["1", "32"]
 
 
-@pytest.mark.parametrize("kernel", ["READ", "HMM"])
+@pytest.mark.parametrize("kernel", ["reads", "pair_hmm"])
 def test_long_pairs_pause_before_a_watchdog_ends_them(emulated_gpu, rng, monkeypatch, kernel):
-    reference = protein(rng, 60_000 if kernel == "READ" else 1500)
+    reference = protein(rng, 60_000 if kernel == "reads" else 1500)
     read = mutated(rng, reference[-150:])
 
     def align(device):
-        if kernel == "HMM":
+        if kernel == "pair_hmm":
             return all_posteriors(device, capped(PairModel.of_proteins(), [reference, read]))
         problem, pairs = read_problem(BLOSUM62, [read], [reference])
         read_aligner(device, problem).find(pairs, np.empty(0, BAN))
         return pairs.tolist()
 
-    monkeypatch.setattr(tuning, f"{kernel}_LAUNCH_CELLS", 10**9)
+    monkeypatch.setattr(f"lsdbs.kernels.{kernel}.gpu.LAUNCH_CELLS", 10**9)
     with pytest.raises(DeviceError, match="the launch timed out"):
         align(emulated_gpu(watchdog=600_000))
-    monkeypatch.setattr(tuning, f"{kernel}_LAUNCH_CELLS", 10_000)
+    monkeypatch.setattr(f"lsdbs.kernels.{kernel}.gpu.LAUNCH_CELLS", 10_000)
     assert align(emulated_gpu(watchdog=600_000)) == align(CPU)
 
 

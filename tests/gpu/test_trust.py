@@ -32,12 +32,12 @@ from lsdbs.errors import DeviceError
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import compiler
 from lsdbs.kernels.gpu.nvrtc import Compiled
-from lsdbs.kernels.gpu.variants import SnpKernel
 from lsdbs.kernels.pair_hmm.trials import PAIR_HMM
 from lsdbs.kernels.pairwise import cpu as pairwise_cpu
 from lsdbs.kernels.pairwise import trials
 from lsdbs.kernels.reads import trials as read_trials
 from lsdbs.kernels.selftest import TRIALS
+from lsdbs.kernels.snps.gpu import KERNEL
 from lsdbs.kernels.snps.trials import SNP_PAIRS
 from lsdbs.kernels.trials import PLAIN
 from lsdbs.master.cluster import run_on_cluster
@@ -136,10 +136,10 @@ def test_a_damaged_kernel_in_the_cache_is_compiled_again(monkeypatch, tmp_path):
     monkeypatch.setattr(
         compiler, "compile_kernel", lambda *_: compiled.append(1) or Compiled(b"machine code", "")
     )
-    assert {compiler.cached_cubin(SnpKernel(), 90) for _ in range(2)} == {b"machine code"}
+    assert {compiler.cached_cubin(KERNEL, 90) for _ in range(2)} == {b"machine code"}
     (kept,) = Path("lsdbs").iterdir()
     kept.write_bytes(kept.read_bytes()[1:])
-    assert compiler.cached_cubin(SnpKernel(), 90) == b"machine code" and len(compiled) == 2
+    assert compiler.cached_cubin(KERNEL, 90) == b"machine code" and len(compiled) == 2
 
 
 def test_a_user_without_a_home_goes_without_the_cache(monkeypatch):
@@ -147,7 +147,7 @@ def test_a_user_without_a_home_goes_without_the_cache(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
     monkeypatch.setattr(compiler, "compile_kernel", lambda *_: Compiled(b"machine code", ""))
-    assert compiler.cached_cubin(SnpKernel(), 90) == b"machine code" and not list(Path().iterdir())
+    assert compiler.cached_cubin(KERNEL, 90) == b"machine code" and not list(Path().iterdir())
 
 
 def test_one_bad_node_does_not_end_a_run_on_gpus(search):

@@ -106,7 +106,7 @@ def test_the_same_bits_on_a_small_card(emulated_gpu):
 
 def test_the_same_bits_with_pauses_and_too_little_room_for_them(gpu, monkeypatch):
     monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
-    monkeypatch.setattr(tuning, "HMM_LAUNCH_CELLS", 5000)
+    monkeypatch.setattr("lsdbs.kernels.pair_hmm.gpu.LAUNCH_CELLS", 5000)
     sequences, wanted = mixed_family()
     assert all_posteriors(gpu, sequences) == wanted
 

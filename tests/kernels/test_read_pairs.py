@@ -15,7 +15,7 @@ from lsdbs.formats.alphabet import encode
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.teams import Teams
-from lsdbs.kernels.pairwise import reference
+from lsdbs.kernels.reads import reference
 
 PASWAS, AFFINE = choose_scoring("dna"), choose_scoring("dna", None, 2, -3, 5, 2)
 
@@ -99,9 +99,9 @@ def test_little_scratch_changes_nothing(cpu, rng, scoring, room):
 def test_a_gpu_goes_in_slabs_pauses_and_makes_room_for_runs(
     gpu, rng, monkeypatch, scoring, occupancy
 ):
-    monkeypatch.setattr(tuning, "LEAST_OCCUPANCY", occupancy)
+    monkeypatch.setattr("lsdbs.kernels.reads.gpu.LEAST_OCCUPANCY", occupancy)
     monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
-    monkeypatch.setattr(tuning, "READ_LAUNCH_CELLS", 20_000)
+    monkeypatch.setattr("lsdbs.kernels.reads.gpu.LAUNCH_CELLS", 20_000)
     monkeypatch.setattr(Teams, "words_for_each", lambda teams, card: 120_000)
     root = dna(rng, 700)
     reads = [mutated(rng, root, rng.random() / 3, "ACGT")[rng.randint(0, 99) :] for _ in range(4)]

@@ -108,3 +108,9 @@ def test_each_query_and_class_of_subjects_has_its_own_floor(device, rng):
         if scores[query, 30 + k] >= least[query, kind]
     ]
     assert sorted(scanner.scan(Floors(30, classes, least)).tolist()) == wanted
+
+
+@pytest.mark.parametrize("floor", [33_000, 33_001])
+def test_a_score_that_overflows_must_still_reach_its_floor(device, floor):
+    problem = problem_of(BLOSUM62, ["W" * 3000], ["W" * 3000, "W" * 2990])  # W:W scores 11
+    assert scan(device, problem, floor).tolist() == [[33_000 if floor == 33_000 else 0, 0]]

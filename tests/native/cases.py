@@ -30,8 +30,7 @@ from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profi
 from lsdbs.kernels.pair_hmm import posterior_decoder
 from lsdbs.kernels.pairwise import CANDIDATE, Significance, Tracer
 from lsdbs.kernels.reads import BAN, TagReader, read_aligner
-from lsdbs.kernels.snps import PValues
-from lsdbs.kernels.snps.problem import geometry
+from lsdbs.kernels.snps import PValues, geometry
 from lsdbs.kernels.text import Runs
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring

@@ -7,21 +7,21 @@
 #include <map>
 #include <numeric>
 
-#include "composition.hpp"
-#include "dispatch.hpp"
-#include "evalue.hpp"
-#include "evidence.hpp"
-#include "neighbours.hpp"
+#include "joins/cpu/evidence.hpp"
+#include "joins/cpu/neighbours.hpp"
+#include "joins/cpu/profiles.hpp"
 #include "normal.hpp"
-#include "packed_scores.hpp"
-#include "pair_scores.hpp"
-#include "posteriors.hpp"
-#include "profiles.hpp"
-#include "read_aligner.hpp"
-#include "scanner.hpp"
-#include "tag_reader.hpp"
+#include "pair_hmm/cpu/posteriors.hpp"
+#include "pairwise/cpu/composition.hpp"
+#include "pairwise/cpu/evalue.hpp"
+#include "pairwise/cpu/ladder.hpp"
+#include "pairwise/cpu/packed_scores.hpp"
+#include "pairwise/cpu/scanner.hpp"
+#include "pairwise/cpu/tracer.hpp"
+#include "reads/cpu/read_aligner.hpp"
+#include "reads/cpu/tag_reader.hpp"
+#include "snps/cpu/kernels.hpp"
 #include "text.hpp"
-#include "tracer.hpp"
 
 using namespace lsdbs;
 
@@ -55,14 +55,14 @@ struct Inputs {
   const Packed queries{}, subjects{};
   const std::vector<int8_t> positions = read_array<int8_t>();
 
-  Problem problem(const InstructionSet& isa) const {
+  Problem problem(const std::string& isa) const {
     const auto* rows =
         positions.empty() ? nullptr : reinterpret_cast<const ScoreRow*>(&positions[0]);
     return {isa, scoring, queries.view(), rows, subjects.view(), &kNotHalted};
   }
 };
 
-void search(const InstructionSet& isa) {
+void search(const std::string& isa) {
   int floor;
   Significance s;
   std::cin >> floor >> s.lambda >> s.k >> s.a >> s.b >> s.alpha >> s.beta >> s.sigma >> s.tau >>
@@ -88,13 +88,13 @@ void search(const InstructionSet& isa) {
 }
 
 // The first query against each subject.
-void pairs(const InstructionSet& isa) {
+void pairs(const std::string& isa) {
   const Inputs inputs;
   const Problem problem = inputs.problem(isa);
   const int64_t count = problem.subjects.count;
   std::vector<int64_t> queries(count), subjects(count), scores(count);
   std::iota(subjects.begin(), subjects.end(), 0);
-  PairScores(problem).compute(queries.data(), subjects.data(), count, scores.data());
+  Ladder(problem).score_pairs(queries.data(), subjects.data(), count, scores.data());
   Tracer tracer(problem);
   for (const int64_t subject : subjects) {
     std::string query_row, subject_row;
@@ -104,7 +104,7 @@ void pairs(const InstructionSet& isa) {
   }
 }
 
-void packed(const InstructionSet& isa) {
+void packed(const std::string& isa) {
   const Inputs inputs;
   const Problem problem = inputs.problem(isa);
   const int64_t count = problem.queries.count;
@@ -121,7 +121,7 @@ void print_partners(const std::vector<int32_t>& partners) {
 
 // The first sequence against each other one, and then a path from the second to the third, by way
 // of the first.
-void posteriors(const InstructionSet& isa) {
+void posteriors(const std::string& isa) {
   int64_t room;
   std::cin >> room;
   hmm::Model model;
@@ -161,7 +161,7 @@ void posteriors(const InstructionSet& isa) {
   print_partners(partners);
 }
 
-void profiles(const InstructionSet&) {
+void profiles(const std::string&) {
   std::vector<float> arrays[6];
   for (auto& array : arrays) array = read_array<float>();
   const auto profile = [](const std::vector<float>* own) {
@@ -173,7 +173,7 @@ void profiles(const InstructionSet&) {
   print_partners(partners);
 }
 
-void neighbours(const InstructionSet&) {
+void neighbours(const std::string&) {
   int leaves;
   std::cin >> leaves;
   auto distances = read_array<double>();
@@ -194,7 +194,7 @@ std::vector<T> read_records() {
 }
 
 // Pairs that all have a hit. Letters are spelled as their codes, which differ just as well.
-void read_pairs(const InstructionSet& isa) {
+void read_pairs(const std::string& isa) {
   int64_t room;
   std::cin >> room;
   const auto scheme = read_records<reads::Scheme>();
@@ -234,7 +234,7 @@ void read_pairs(const InstructionSet& isa) {
 }
 
 // The first primer, at each place of each read.
-void tags(const InstructionSet&) {
+void tags(const std::string&) {
   const Packed reads, primers, tags;
   bool fits[kCodes][kCodes] = {};
   for (int k = 0; k < kCodes; ++k) fits[k][k] = true;
@@ -249,7 +249,7 @@ void tags(const InstructionSet&) {
 }
 
 // All pairs of some SNPs.
-void snp_pairs(const InstructionSet& isa) {
+void snp_pairs(const std::string& isa) {
   snps::Request request{};
   snps::Genotypes& genotypes = request.genotypes;
   std::cin >> genotypes.case_words >> genotypes.words >> genotypes.samples >>
@@ -269,7 +269,8 @@ void snp_pairs(const InstructionSet& isa) {
   request.list = list.data(), request.tiles = &tile, request.tile_count = 1;
   request.findings = findings.data(), request.tally = &tally;
   Buffer<char> scratch;
-  isa.test_snp_tiles(request, scratch.reserve(3 * genotypes.words * kMostLanes), &kNotHalted);
+  kernels_for<SnpKernels>(isa).test_tiles(
+      request, scratch.reserve(3 * genotypes.words * kMostLanes), &kNotHalted);
   findings.resize(tally.findings);
   for (const auto [first, second, samples, statistic, ratio] : findings) {
     std::printf("%d %d %d %.17g %.17g %.5f\n", first, second, int(samples), statistic, ratio,
@@ -278,14 +279,10 @@ void snp_pairs(const InstructionSet& isa) {
 }
 
 int main(int, char** arguments) {
-  const auto sets = usable_instruction_sets();
-  const auto wanted = [&](const auto* isa) { return !std::strcmp(isa->name, arguments[1]); };
-  const auto isa = std::find_if(sets.begin(), sets.end(), wanted);
-  if (isa == sets.end()) return 1;
-  const std::map<std::string, void (*)(const InstructionSet&)> kinds{
+  const std::map<std::string, void (*)(const std::string&)> kinds{
       {"search", search},         {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
       {"read_pairs", read_pairs}, {"tags", tags},         {"snp_pairs", snp_pairs},
   };
-  for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(**isa);
+  for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }

@@ -1,1 +1,1 @@
-"""The host's side of the CUDA kernels in ../cuda."""
+"""What the GPU kernels of all families share: compiling, memory, launches and trials."""

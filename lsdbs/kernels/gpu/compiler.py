@@ -1,8 +1,8 @@
 """Compiles a kernel when it is first needed, and keeps it for later runs."""
 
 import os
+import re
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import xxhash
@@ -10,19 +10,20 @@ import xxhash
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.outputs import whole_or_nothing
 from lsdbs.kernels.gpu import nvrtc
-from lsdbs.kernels.gpu.variants import Kernel
+from lsdbs.kernels.gpu.kernel import Kernel
 
 _KERNELS = Path(__file__).parent.parent
 
 
 def compile_kernel(kernel: Kernel, architecture: int, *options: str) -> nvrtc.Compiled:
-    options = (*_options(kernel, architecture), f"--include-path={_KERNELS}/cuda/include", *options)
-    return nvrtc.compile_file(_KERNELS / f"cuda/{kernel.name}.cu", options)
+    options = (*_options(kernel, architecture), f"--include-path={_KERNELS}/gpu/include", *options)
+    return nvrtc.compile_file(_KERNELS / kernel.source, options)
 
 
 def cached_cubin(kernel: Kernel, architecture: int) -> bytes:
     """Returns the kernel's machine code, from the user's cache if it is there and whole."""
-    recipe = repr([nvrtc.version(), _options(kernel, architecture), _checksum_of_sources()])
+    texts = [path.read_bytes() for path in source_files(kernel)]
+    recipe = repr([nvrtc.version(), _options(kernel, architecture), texts])
     name = f"{kernel.name}-{xxhash.xxh3_128_hexdigest(recipe.encode())}.cubin"
     with suppress(OSError, RuntimeError):
         stored = (_cache_folder() / name).read_bytes()
@@ -37,8 +38,18 @@ def cached_cubin(kernel: Kernel, architecture: int) -> bytes:
     return cubin
 
 
+def source_files(kernel: Kernel) -> list[Path]:
+    """Lists the kernel's source, the stand-ins for system headers, and all that they include."""
+    paths = [_KERNELS / kernel.source, *sorted(_KERNELS.glob("gpu/include/*"))]
+    for path in paths:  # the list grows as it is read
+        for name in re.findall(rb'^#include "(.*)"', path.read_bytes(), re.MULTILINE):
+            if (included := (path.parent / name.decode()).resolve()) not in paths:
+                paths.append(included)
+    return paths
+
+
 def _cache_folder() -> Path:
-    """Raises a RuntimeError for a user without a home, as in some containers."""
+    """Returns where compiled kernels are kept. Raises a RuntimeError for a user without a home."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lsdbs"
 
 
@@ -54,9 +65,3 @@ def _options(kernel: Kernel, architecture: int) -> list[str]:
 
 def _with_checksum(cubin: bytes) -> bytes:
     return cubin + xxhash.xxh3_64_digest(cubin)
-
-
-@cache
-def _checksum_of_sources() -> str:
-    paths = sorted([*_KERNELS.glob("*.hpp"), *_KERNELS.glob("cuda/**/*")])
-    return xxhash.xxh3_128_hexdigest(b"".join(p.read_bytes() for p in paths if p.is_file()))

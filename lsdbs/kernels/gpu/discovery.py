@@ -21,7 +21,7 @@ _MULTIPROCESSOR_COUNT, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 16, 75, 76
 
 
 class GpuSize(NamedTuple):
-    """What it takes to fill one or more GPUs."""
+    """The threads and the bytes of memory that one or more GPUs have."""
 
     threads: int = 0
     memory: int = 0

@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections import deque
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pycuda.driver as cuda
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.gpu import tuning
+
+if TYPE_CHECKING:
+    from lsdbs.kernels.gpu.context import Context
 
 _START_BYTES = 4
 
@@ -17,7 +19,8 @@ _START_BYTES = 4
 class Buffer:
     """Memory that only grows, since freeing it waits for the kernel that runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: "Context") -> None:
+        self._context = context
         self._memory: Any = None
         self.size = 0
         self.holds: object = None
@@ -25,25 +28,18 @@ class Buffer:
     def reserve(self, size: int) -> int:
         """Returns the address of at least so many bytes."""
         if size > self.size or self._memory is None:
-            self._memory = self.holds = None  # PyCUDA frees it
+            self._memory = self.holds = None  # this frees it
             self.size = size + size // 16 + 1
-            self._memory = cuda.mem_alloc(self.size)
+            self._memory = self._context.allocate(self.size)
         return int(self._memory)
 
     def put(self, array: NDArray[Any]) -> int:
         """Copies an array to the card, unless it was the last to go here. Returns its address."""
         address = self.reserve(array.nbytes)
         if array.size and self.holds is not array:
-            cuda.memcpy_htod(address, _bytes(np.ascontiguousarray(array)))
+            self._context.upload(address, array)
             self.holds = array
         return address
-
-
-def download(address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
-    array = np.empty(count, dtype)
-    if count:
-        cuda.memcpy_dtoh(_bytes(array), address)
-    return array
 
 
 class Resident(NamedTuple):
@@ -56,8 +52,8 @@ class Resident(NamedTuple):
 class Segments:
     """Keeps as much of a database on the card as fits in `room` bytes."""
 
-    def __init__(self, room: int, stream: Any) -> None:
-        self._stream = stream
+    def __init__(self, context: "Context", room: int) -> None:
+        self._context = context
         self._segment_bytes = min(room // tuning.LEAST_SEGMENTS, tuning.LONGEST_SEGMENT)
         self._most = room // self._segment_bytes
         self._subjects: Sequences | None = None
@@ -88,7 +84,7 @@ class Segments:
             buffers.clear()
         if segment not in buffers and len(buffers) == self._most:
             buffers[segment] = buffers.pop(list(buffers)[-2])
-        buffer = buffers[segment] = buffers.pop(segment, Buffer())
+        buffer = buffers[segment] = buffers.pop(segment, Buffer(self._context))
 
         first, last = subjects.offsets[[segment.start, segment.stop]].tolist()
         address = buffer.reserve(_START_BYTES * len(segment) + last - first)
@@ -96,11 +92,7 @@ class Segments:
         if buffer.holds != segment:
             starts = (subjects.offsets[segment.start : segment.stop] - first).astype(np.uint32)
             self._copied_from.append(starts)
-            cuda.memcpy_htod_async(resident.starts, _bytes(starts), self._stream)
-            cuda.memcpy_htod_async(resident.codes, subjects.codes[first:last], self._stream)
+            self._context.start_upload(resident.starts, starts)
+            self._context.start_upload(resident.codes, subjects.codes[first:last])
             buffer.holds = segment
         return resident
-
-
-def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return array.reshape(-1).view(np.uint8)

@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.gpu import tuning
 from lsdbs.kernels.gpu.card import Card
+from lsdbs.kernels.gpu.kernel import UNLIMITED, Limits
 from lsdbs.kernels.gpu.structs import LANES, PAIR_THREADS, STATE_BYTES
+
+# How such a kernel is tried: as it usually runs, and then in slabs and with pauses.
+CONDITIONS = UNLIMITED, Limits(strips=4, words=2000)
+COPIES_FOR_A_BLOCK = 3  # of a trial in which each thread has a pair
 
 
 def by_size(rows: NDArray[Any], columns: NDArray[Any]) -> Iterator[NDArray[np.int64]]:
@@ -42,14 +47,14 @@ class Teams(NamedTuple):
         return min(words, card.limits.words)
 
     def fitted(self, card: Card, team_bytes: int) -> Self:
-        """Returns as many of them as have room for their scratch."""
+        """Returns as many of the teams as have room for their scratch."""
         in_warp = LANES // self.size
         if not (warps := card.scratch_bytes // (in_warp * team_bytes)):
             raise DeviceError("it has too little memory for sequences this long")
         return self._replace(number=min(self.number, warps * in_warp))
 
     def turn(self, card: Card, strips: int) -> dict[str, int]:
-        """Returns the fields of a Turn, in which each team sweeps so many strips, or else one."""
+        """Returns the fields of TURN, for a launch in which each team sweeps up to `strips`."""
         return {
             "states": card.reserve("states", self.number * STATE_BYTES),
             "pair_count": self.pairs,

@@ -1,4 +1,4 @@
-"""The Python face of the native code that joins groups of sequences, and nodes of a tree."""
+"""Joins groups of sequences into alignments, and nodes into trees. It runs on a CPU only."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels import _native
-from lsdbs.kernels.pair_hmm.problem import Posteriors
+from lsdbs.kernels.pair_hmm import Posteriors
 
 NeighbourJoining = _native.NeighbourJoining
 Sparse = _native.Sparse
@@ -26,7 +26,7 @@ class Side(NamedTuple):
 
 
 class Evidence:
-    """The posteriors of pairs of sequences that have these lengths."""
+    """Holds the posterior probabilities of pairs of sequences, given the length of each."""
 
     def __init__(self, lengths: NDArray[np.int64]) -> None:
         self._evidence, self._lengths = _native.Evidence(lengths), lengths
@@ -34,12 +34,13 @@ class Evidence:
         self._zeros = np.zeros(len(lengths), np.int64)
 
     def add(self, posteriors: Posteriors) -> NDArray[np.float64]:
-        """Returns each pair's sum of squared probabilities."""
-        sureness = np.empty(len(posteriors.rows))
-        self._evidence.add(*posteriors, sureness)
-        return sureness
+        """Stores some pairs, and returns each one's sum of squared probabilities."""
+        squares = np.empty(len(posteriors.rows))
+        self._evidence.add(*posteriors, squares)
+        return squares
 
     def alone(self, sequence: int, weight: float = 1.0) -> Side:
+        """Returns the side that consists of one sequence."""
         member, weights = np.array([sequence]), np.array([weight], np.float32)
         return Side(member, weights, self._positions, self._zeros, int(self._lengths[sequence]))
 
@@ -50,19 +51,19 @@ class Evidence:
         least: float = 0.0,
         row_factors: NDArray[np.float32] = _NO_FACTORS,
     ) -> Sparse:
-        """The weighted sum over all pairs of a member from each side, where it is above `least`."""
+        """Sums the weighted posteriors of all pairs across two sides, where above `least`."""
         return self._evidence.sum(down, across, least, row_factors)
 
 
 def best_path(matrix: Sparse) -> Places:
-    """For each row a column, such that both rise and the cells' sum is highest."""
+    """Returns the rising path of cells with the highest sum, as a column or -1 for each row."""
     partners = np.empty(matrix.rows, np.int32)
     matrix.best_path(partners)
     return partners
 
 
 class Profile(NamedTuple):
-    """As in joins/profiles.hpp."""
+    """A group's scores and gap costs for each column, as cpu/profiles.hpp describes them."""
 
     letters: NDArray[np.float32]
     opening: NDArray[np.float32]
@@ -70,7 +71,7 @@ class Profile(NamedTuple):
 
 
 def align_profiles(a: Profile, b: Profile) -> Places:
-    """The column of `b` for each of `a`'s, with free end gaps. It takes a byte for each pair."""
+    """Returns the column of `b` for each of `a`. End gaps are free; a DP cell takes one byte."""
     partners = np.empty(len(a.letters), np.int32)
     _native.align_profiles(a, b, partners)
     return partners

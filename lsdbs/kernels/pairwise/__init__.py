@@ -42,18 +42,18 @@ def scanner(device: Device, problem: Problem, sieve: bool) -> Scanner:
     """Returns what finds the pairs that reach their floors. The sieve changes only its speed."""
     if isinstance(device, Cpu):
         return CpuScanner(device, problem, sieve)
-    from lsdbs.kernels.gpu.scanner import GpuScanner  # the GPU's back ends import PyCUDA
+    from lsdbs.kernels.pairwise.gpu.scanner import GpuScanner
 
-    return GpuScanner(device.card(), problem, sieve)
+    return GpuScanner(device, problem, sieve)
 
 
 def pair_scorer(device: Device, problem: Problem) -> PairScorer:
     """Returns what computes the exact scores of listed pairs."""
     if isinstance(device, Cpu):
         return CpuPairScorer(device, problem)
-    from lsdbs.kernels.gpu.pair_scores import GpuPairScorer
+    from lsdbs.kernels.pairwise.gpu.ladder import Ladder
 
-    return GpuPairScorer(device.card(), problem)
+    return Ladder(device, problem)
 
 
 def packed_scores(
@@ -62,9 +62,9 @@ def packed_scores(
     """Scores each query against the subjects from its start up to its stop, query after query."""
     if isinstance(device, Cpu):
         return cpu.packed_scores(device, problem, starts, stops)
-    from lsdbs.kernels.gpu import packed_scores as gpu
+    from lsdbs.kernels.pairwise.gpu import packed_scores as gpu
 
-    return gpu.packed_scores(device.card(), problem, starts, stops)
+    return gpu.packed_scores(device, problem, starts, stops)
 
 
 def count_identities(

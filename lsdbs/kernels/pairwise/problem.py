@@ -1,4 +1,4 @@
-"""What every back end is given, and what it gives back."""
+"""What every back end of pairwise alignment is given, and what it gives back."""
 
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -26,13 +26,13 @@ class Problem:
     is_global: bool = False  # a Scanner takes only local problems
 
     def scores_at(self, places: NDArray[np.int64]) -> NDArray[np.int8]:
-        """The rows of scores for some places among the queries' codes."""
+        """Returns the rows of scores for some places among the queries' codes."""
         if self.positions is not None:
             return self.positions[places]
         return self.scoring.matrix.scores[self.queries.codes[places]]
 
     def highest_step(self) -> int:
-        """The most that a pair of letters adds in a kernel."""
+        """Returns the most that one pair of residues adds to a score in a kernel."""
         scores = self.scoring.matrix.scores if self.positions is None else self.positions
         return max(int(scores.max()), 1) * self.scale + 2 * self.scoring.gap_extend * self.is_global
 
@@ -62,9 +62,9 @@ def length_changes(sequences: Sequences) -> NDArray[np.int64]:
 
 class Scanner(Protocol):
     def scan(self, floors: Floors) -> NDArray[np.void]:
-        """A CANDIDATE, in any order, for just those pairs whose exact score reaches its floor."""
+        """Returns a CANDIDATE, in any order, for each pair whose exact score reaches its floor."""
 
 
 class PairScorer(Protocol):
     def scores(self, queries: NDArray[np.int64], subjects: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Of each listed pair. It is quickest if a query's pairs stand together."""
+        """Returns each listed pair's score. It is quickest if a query's pairs stand together."""

@@ -25,12 +25,12 @@ class Significance:
     def least_scores(
         self, most: NDArray[np.float64], query_lengths: Lengths, shortest: Lengths, longest: Lengths
     ) -> NDArray[np.int32]:
-        """For each query and range of subject lengths, a score below which E exceeds `most`."""
+        """Returns a score below which E exceeds `most`, for each query and range of lengths."""
         out = np.empty((len(query_lengths), len(shortest)), np.int32)
         self._native.least_scores(most, query_lengths, shortest, longest, out)
         return out
 
 
 def lambda_of(rows: NDArray[np.int8], letters: NDArray[np.float64]) -> float:
-    """For rows of scores, against letters with these frequencies. Both are indexed by code."""
+    """Returns λ for rows of scores against residues with these frequencies, both by code."""
     return _native.lambda_of(np.ascontiguousarray(rows), letters)

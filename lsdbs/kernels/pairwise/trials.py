@@ -7,20 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.database.sequences import Sequences
-from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Device
+from lsdbs.kernels.pairwise import packed_scores, pair_scorer, scanner
 from lsdbs.kernels.pairwise.problem import Floors, Problem
-from lsdbs.kernels.trials import (
-    BUNDLE,
-    PLAIN,
-    Answers,
-    Trial,
-    Workload,
-    random_letters,
-    random_proteins,
-    relative,
-    repeated,
-)
+from lsdbs.kernels.synthetic import random_letters, random_proteins, relative, repeated
+from lsdbs.kernels.trials import BUNDLE, PLAIN, Answers, Trial, Workload
 from lsdbs.scoring.scheme import load_scoring
 
 SUBJECTS = 13  # of a copy; an odd number, so that each copy meets other lanes
@@ -45,20 +36,18 @@ def _score_table(device: Device, problem: Problem, copies: int) -> NDArray[np.in
     """Returns the scores as [copy, subject, query]."""
     problem = replace(problem, subjects=repeated(problem.subjects, copies))
     queries, subjects = np.indices((len(problem.queries), len(problem.subjects)))
-    scores = pairwise.pair_scorer(device, problem).scores(queries.ravel(), subjects.ravel())
+    scores = pair_scorer(device, problem).scores(queries.ravel(), subjects.ravel())
     return scores.reshape(queries.shape).T.reshape(copies, SUBJECTS, -1)
 
 
 def _scan(device: Device, copies: int, sieve: bool) -> Answers:
-    """A pair's floor is its own score, so a bound that is too low by 1 loses it, or else 1 more."""
+    """Scans with most floors at the pair's own score, so that a bound too low by 1 loses it."""
     answers = []
     for problem in _protein_problems():
         floors = _score_table(PLAIN, problem, 1)[0].T + (np.arange(SUBJECTS) % 5 == 4)
         classes = np.tile(np.arange(SUBJECTS, dtype=np.uint8), copies)
         problem = replace(problem, subjects=repeated(problem.subjects, copies))
-        found = pairwise.scanner(device, problem, sieve).scan(
-            Floors(0, classes, floors.astype("i4", "C"))
-        )
+        found = scanner(device, problem, sieve).scan(Floors(0, classes, floors.astype("i4", "C")))
         answers.append(table := np.zeros((len(classes), len(problem.queries)), np.int64))
         np.add.at(table, (found["subject"], found["query"]), found["score"])
     return answers
@@ -73,9 +62,7 @@ def _packed_scores(device: Device, copies: int) -> Answers:
     for problem in _protein_problems():
         problem = replace(problem, subjects=repeated(problem.subjects, copies), scale=64)
         stops = np.full(len(problem.queries), len(problem.subjects))
-        answers.append(
-            pairwise.packed_scores(device, problem, 0 * stops, stops).reshape(len(stops), -1).T
-        )
+        answers.append(packed_scores(device, problem, 0 * stops, stops).reshape(len(stops), -1).T)
     return answers
 
 
@@ -88,13 +75,13 @@ def _search(bundles: int) -> tuple[Problem, int]:
 def _scan_workload(device: Device, bundles: int, sieve: bool) -> Workload:
     problem, cells = _search(bundles)
     floors = Floors.level(100, len(problem.queries), range(len(problem.subjects)))
-    return Workload(partial(pairwise.scanner(device, problem, sieve).scan, floors), cells)
+    return Workload(partial(scanner(device, problem, sieve).scan, floors), cells)
 
 
 def _global_scores_workload(device: Device, bundles: int) -> Workload:
     problem, cells = _search(bundles)
     pairs = np.indices((len(problem.queries), len(problem.subjects))).reshape(2, -1)
-    scorer = pairwise.pair_scorer(device, replace(problem, is_global=True))
+    scorer = pair_scorer(device, replace(problem, is_global=True))
     return Workload(partial(scorer.scores, *pairs), cells)
 
 
@@ -102,7 +89,7 @@ def _distances_workload(device: Device, bundles: int) -> Workload:
     problem, cells = _search(bundles)
     stops = np.full(len(problem.queries), len(problem.subjects))
     packed = replace(problem, scale=1024)
-    return Workload(partial(pairwise.packed_scores, device, packed, 0 * stops, stops), cells)
+    return Workload(partial(packed_scores, device, packed, 0 * stops, stops), cells)
 
 
 SIEVE = Trial("search", partial(_scan, sieve=True), partial(_scan_workload, sieve=True))

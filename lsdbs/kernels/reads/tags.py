@@ -11,7 +11,7 @@ from lsdbs.kernels import _native
 TOO_MANY = 255
 
 
-class Readings(NamedTuple):
+class SiteErrors(NamedTuple):
     errors: NDArray[np.int64]  # of the primer at each site, or TOO_MANY
     ends: NDArray[np.int64]  # its last letter in the read, from 1
     tag_errors: NDArray[np.uint8]  # [site, tag], or TOO_MANY
@@ -24,12 +24,10 @@ class TagReader(NamedTuple):
     tags: Sequences
     tag_errors: int
 
-    def read(self, reads: Sequences, sites: NDArray[np.int64]) -> Readings:
-        """A site is a row of a read, a primer, and about where that ends."""
-        rows = np.insert(
-            sites.astype(np.int64, order="C"), 2, self.primer_errors[sites[:, 1]], axis=1
-        )
+    def read(self, reads: Sequences, sites: NDArray[np.int64]) -> SiteErrors:
+        """Counts the errors at each site: a row of a read, a primer, and about where that ends."""
+        allowed = self.primer_errors[sites[:, 1]]
+        rows = np.insert(sites.astype(np.int64, order="C"), 2, allowed, axis=1)
         errors = np.empty((len(rows), len(self.tags)), np.uint8)
-        sides = (a for side in (reads, self.primers, self.tags) for a in (side.codes, side.offsets))
-        _native.read_tags(self.fits, *sides, self.tag_errors, rows, errors)  # type: ignore[arg-type,call-arg]
-        return Readings(rows[:, 2], rows[:, 3], errors)
+        _native.read_tags(self, reads, rows, errors)
+        return SiteErrors(rows[:, 2], rows[:, 3], errors)

@@ -7,18 +7,9 @@ import numpy as np
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES
 from lsdbs.kernels.devices import Device
-from lsdbs.kernels.reads import read_aligner
-from lsdbs.kernels.reads.problem import BAN, PAIR, ReadProblem
-from lsdbs.kernels.trials import (
-    BUNDLE,
-    PLAIN,
-    Answers,
-    Trial,
-    Workload,
-    gathered,
-    random_letters,
-    relative,
-)
+from lsdbs.kernels.reads import BAN, PAIR, ReadProblem, read_aligner
+from lsdbs.kernels.synthetic import random_letters, relative
+from lsdbs.kernels.trials import BUNDLE, PLAIN, Answers, Trial, Workload, gathered
 from lsdbs.scoring.matrix import nucleotide_matrix
 from lsdbs.scoring.scheme import Scoring
 

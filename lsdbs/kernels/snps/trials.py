@@ -6,14 +6,8 @@ from functools import partial
 import numpy as np
 
 from lsdbs.kernels.devices import Device
-from lsdbs.kernels.snps import find_interactions
-from lsdbs.kernels.snps.problem import WORD_BITS, Genotypes, Request, pack
-from lsdbs.kernels.trials import (
-    BUNDLE,
-    Answers,
-    Trial,
-    Workload,
-)
+from lsdbs.kernels.snps import WORD_BITS, Genotypes, Request, find_interactions, pack
+from lsdbs.kernels.trials import BUNDLE, Answers, Trial, Workload
 
 
 def genotypes_of(snps: int, samples: int) -> Genotypes:
@@ -29,9 +23,8 @@ def _snp_pairs(device: Device, copies: int) -> Answers:
     genotypes, snps, answers = genotypes_of(12, 100), np.arange(12, dtype=np.int32), []
     tiles = np.tile(np.array([0, 12, 0, 12], np.int32), (copies, 1))
     for floor in 0.0, 1.0:
-        findings, tally = find_interactions(
-            device, Request(genotypes, snps, tiles, 2, floor, floor > 0)
-        )
+        request = Request(genotypes, snps, tiles, 2, floor, floor > 0)
+        findings, tally = find_interactions(device, request)
         order = np.lexsort([findings["second"], findings["first"]])
         answers += [findings[order].reshape(-1, copies).T, np.tile(tally / copies, copies)]
     return answers

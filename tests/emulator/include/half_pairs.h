@@ -1,4 +1,4 @@
-// Stands in for the header of this name in lsdbs/kernels/cuda/include, which is written in PTX.
+// Stands in for the header of this name in lsdbs/kernels/gpu/include, which is written in PTX.
 #pragma once
 
 #include <cstdint>

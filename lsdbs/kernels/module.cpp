@@ -1,0 +1,27 @@
+// The Python module lsdbs.kernels._native, to which each family's cpu/binding.cpp adds its part.
+#include <nanobind/stl/vector.h>
+
+#include "elementary.hpp"
+#include "simd/binding.hpp"
+
+namespace lsdbs {
+
+void bind_pairwise(nb::module_& module);
+void bind_reads(nb::module_& module);
+void bind_pair_hmm(nb::module_& module);
+void bind_joins(nb::module_& module);
+void bind_snps(nb::module_& module);
+
+void take_logarithms(Array<double> numbers) {
+  std::transform(numbers.data(), numbers.data() + numbers.size(), numbers.data(),
+                 [](double x) { return logarithm(x); });
+}
+
+NB_MODULE(_native, module) {
+  module.def("instruction_sets", usable_instruction_sets);
+  module.def("take_logarithms", take_logarithms, WithoutGil());
+  for (const auto bind : {bind_pairwise, bind_reads, bind_pair_hmm, bind_joins, bind_snps})
+    bind(module);
+}
+
+}  // namespace lsdbs

@@ -1,0 +1,75 @@
+"""Pairwise alignment on a CPU. The kernels release the GIL; each thread needs its own objects."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.kernels import _native
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
+
+# Coordinates are 1-based and inclusive.
+ALIGNMENT = np.dtype(
+    [
+        (name, "<i4")
+        for name in (
+            *("qstart", "qend", "sstart", "send"),
+            *("length", "nident", "positive", "gaps", "gapopen"),
+        )
+    ]
+)
+
+
+class CpuScanner:
+    def __init__(self, cpu: Cpu, problem: Problem, sieve: bool) -> None:
+        self._scanner = _native.Scanner(_native.Inputs(cpu, problem), sieve)
+
+    def scan(self, floors: Floors) -> NDArray[np.void]:
+        found = self._scanner.scan(floors.first, floors.classes, floors.scores)
+        return np.frombuffer(found, CANDIDATE)
+
+    def cells(self) -> list[int]:
+        """Counts the cells of the exact first pass, of each sieve, and of pairs scored again."""
+        return self._scanner.cells()
+
+
+class CpuPairScorer:
+    def __init__(self, cpu: Cpu, problem: Problem) -> None:
+        self._kernel = _native.PairScores(_native.Inputs(cpu, problem))
+
+    def scores(self, queries: NDArray[np.int64], subjects: NDArray[np.int64]) -> NDArray[np.int64]:
+        scores = np.empty(len(queries), np.int64)
+        self._kernel.compute(queries.astype(np.int64), subjects.astype(np.int64), scores)
+        return scores
+
+
+def packed_scores(
+    cpu: Cpu, problem: Problem, starts: NDArray[np.int64], stops: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    scores = np.empty((stops - starts).sum(), np.int64)
+    _native.Inputs(cpu, problem).packed_scores(starts, stops, scores)
+    return scores
+
+
+class Tracer:
+    def __init__(self, cpu: Cpu, problem: Problem) -> None:
+        self._tracer = _native.Tracer(_native.Inputs(cpu, problem))
+
+    def trace(self, pairs: NDArray[np.void]) -> tuple[NDArray[np.void], bytes, bytes]:
+        """Returns an ALIGNMENT for each CANDIDATE, and all query rows and all subject rows."""
+        alignments, query_rows, subject_rows = self._tracer.trace(*_columns(pairs))
+        return np.frombuffer(alignments, ALIGNMENT), query_rows, subject_rows
+
+    def lambdas(
+        self, pairs: NDArray[np.void], least: int, prior: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Returns λ of the stretches that each pair aligns: `local_lambda` in composition.hpp."""
+        out = np.empty(len(pairs))
+        self._tracer.lambdas(*_columns(pairs), least, prior, out)
+        return out
+
+
+def _columns(
+    pairs: NDArray[np.void],
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    query, subject, score = (pairs[name].astype(np.int64) for name in ("query", "subject", "score"))
+    return query, subject, score
