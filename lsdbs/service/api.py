@@ -11,14 +11,14 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.security import HTTPBearer
 
 from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alphabet import decode
-from lsdbs.service.desk import Desk, QueueFull, Ticket
 from lsdbs.service.downloads import download
+from lsdbs.service.manager import JobManager, QueueFull, Ticket
 from lsdbs.service.pages import add_pages
 from lsdbs.service.requests import Health, MsaRequest, Refusal, SearchRequest, Served, Status
 from lsdbs.version import VERSION
@@ -39,7 +39,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 class _Json(JSONResponse):
-    """In ASCII, which can hold the escapes of bytes that are not UTF-8."""
+    """JSON in ASCII, which can hold the escapes of bytes that are not UTF-8."""
 
     def __init__(self, content: Any, status_code: int = 200, **others: Any) -> None:
         super().__init__(content, status_code, **others)
@@ -48,55 +48,53 @@ class _Json(JSONResponse):
         return json.dumps(content, default=dict).encode()
 
 
-def create_app(desk: Desk) -> FastAPI:
+def create_app(manager: JobManager) -> FastAPI:
     app = FastAPI(title="lsdbs", version=VERSION, docs_url=None, redoc_url=None)
     api = APIRouter(prefix="/api", dependencies=[Security(HTTPBearer(auto_error=False))])
-    served = [_describe(*each) for each in desk.workshop.databases.items()]
+    served = [_describe(*each) for each in manager.validator.databases.items()]
 
     def find(job: str) -> Status:
-        if status := desk.status(job):
+        if status := manager.status(job):
             return status
         raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such job, or it has expired")
 
     @api.post("/search", status_code=202, response_model=Status, responses=_REFUSALS)
     def search(request: SearchRequest) -> _Json:
         """Queues a search, and answers with the job."""
-        return _Json(desk.submit(request), 202)
+        return _Json(manager.submit(request), 202)
 
     @api.post("/msa", status_code=202, response_model=Status, responses=_REFUSALS)
     def msa(request: MsaRequest) -> _Json:
         """Queues a multiple alignment, and answers with the job."""
-        return _Json(desk.submit(request), 202)
+        return _Json(manager.submit(request), 202)
 
     @api.get("/jobs/{id}", response_model=Status)
     async def job(id: str, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT)] = 0) -> _Json:
         """A job's state and progress. With `wait`, the answer waits so many seconds for its end."""
-        if ticket := desk.ticket(id):
+        if ticket := manager.ticket(id):
             if wait and not ticket.ended.done():
-                await _await_end(desk, ticket, wait)
+                await _await_end(manager, ticket, wait)
             return _Json(ticket.status)
         return _Json(await asyncio.to_thread(find, id))
 
     @api.delete("/jobs/{id}", response_model=Status)
     def cancel(id: str) -> _Json:
         """Cancels a job that has not ended."""
-        desk.cancel(id)
+        manager.cancel(id)
         return _Json(find(id))
 
     @api.get("/jobs/{id}/result", response_class=FileResponse)
-    def result(id: str, outfmt: str | None = None) -> FileResponse:
+    def result(request: Request, id: str, outfmt: str | None = None) -> Response:
         """The results in any format of the job's command, such as `json`. 409 unless it is done."""
         if (status := find(id)).state != "done":
             raise HTTPException(HTTPStatus.CONFLICT, f"the job's state is {status.state}")
-        return download(desk, status, outfmt)
+        return download(manager, status, outfmt, "range" in request.headers)
 
     @api.get("/health")
     async def health() -> Health:
         """The version, the ranks, and how many jobs there are."""
-        queued, running = map(desk.count, ("queued", "running"))
-        return Health(
-            version=VERSION, ranks=desk.workshop.host.ranks, queued=queued, running=running
-        )
+        queued, running = map(manager.count, ("queued", "running"))
+        return Health(version=VERSION, ranks=manager.master.ranks, queued=queued, running=running)
 
     @api.get("/databases", response_model=list[Served])
     async def databases() -> _Json:
@@ -110,10 +108,10 @@ def create_app(desk: Desk) -> FastAPI:
     return app
 
 
-async def _await_end(desk: Desk, ticket: Ticket, seconds: float) -> None:
-    """Or the service's."""
+async def _await_end(manager: JobManager, ticket: Ticket, seconds: float) -> None:
+    """Waits at most so long for the job to end, or for the service to stop."""
     ended, deadline = asyncio.wrap_future(ticket.ended), time.monotonic() + seconds
-    while not (ended.done() or desk.workshop.host.is_stopped):
+    while not (ended.done() or manager.master.is_stopped):
         if (left := deadline - time.monotonic()) <= 0:
             return
         await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))
@@ -142,7 +140,7 @@ def _explain(fault: Any) -> str:
 
 
 def _describe(name: str, database: Database) -> Served:
-    """The example is in the middle of the subjects, and so of an ordinary length."""
+    """Describes a database. Its example is the middle subject, and so of an ordinary length."""
     manifest, middle = database.manifest, len(database.subjects) // 2
     (header,) = database.headers(database.ordinals[np.array([middle])])
     return Served.model_construct(

@@ -5,17 +5,18 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.errors import LsdbsError
 from lsdbs.master.memory import require_memory
-from lsdbs.service.desk import Desk
+from lsdbs.service.manager import JobManager
 from lsdbs.service.requests import Status
 from lsdbs.trees.clustering import joining_bytes
 
-_ENDINGS = {
+_SENT_AT_ONCE = 64 << 10  # streaming a file would pass it between threads five times
+_EXTENSIONS = {
     **dict.fromkeys(("6", "7", "table"), "tsv"),
     "0": "txt",
     "clustal": "aln",
@@ -32,8 +33,8 @@ _TYPES = {
 }
 
 
-class _Passing(FileResponse):
-    """A file in a folder of its own, which goes however the answer ends."""
+class _TemporaryFileResponse(FileResponse):
+    """Sends a file that has a folder of its own, and removes that however the answer ends."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -42,34 +43,44 @@ class _Passing(FileResponse):
             await asyncio.to_thread(shutil.rmtree, Path(self.path).parent)
 
 
-def download(desk: Desk, status: Status, outfmt: str | None) -> FileResponse:
-    """The a3m files of several queries come as a zip archive."""
-    stored = desk.store.get(status.id)
+def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged: bool) -> Response:
+    """Returns a job's results. The a3m files of several queries come as a zip archive."""
+    stored = None if outfmt else manager.store.get(status.id)
     outfmt = outfmt or (stored and stored.outfmt) or ("6" if status.kind == "search" else "fasta")
     name = (outfmt.lower().replace(",", " ").split() or [""])[0]
-    ending, stem = _ENDINGS.get(name, name), "hits" if status.kind == "search" else "alignment"
+    extension, stem = (
+        _EXTENSIONS.get(name, name),
+        "hits" if status.kind == "search" else "alignment",
+    )
     if outfmt.strip().lower() == "hdf5":
-        if ticket := desk.ticket(status.id):
-            desk.save(ticket)
-        return _response(FileResponse, desk.store.path(status.id), stem, ending)
+        if ticket := manager.ticket(status.id):
+            manager.save(ticket)
+        return _response(FileResponse, manager.store.path(status.id), stem, extension)
 
-    results, folder = desk.results(status), Path(tempfile.mkdtemp(dir=desk.store.scratch))
+    results, folder = manager.results(status), Path(tempfile.mkdtemp(dir=manager.store.scratch))
     try:
         if isinstance(results, Alignment) and name in ("html", "newick"):
             what = f"the tree of {len(results):,} sequences"
-            require_memory(desk.workshop.host.memory, joining_bytes(len(results)), what)
+            require_memory(manager.master.memory, joining_bytes(len(results)), what)
         results.write(path := folder / stem, outfmt)
         if path.is_dir():
-            path, ending = Path(shutil.make_archive(str(path), "zip", path)), "zip"
+            path, extension = Path(shutil.make_archive(str(path), "zip", path)), "zip"
     except BaseException as error:
         shutil.rmtree(folder)
         if isinstance(error.__context__, OSError):  # the disk's fault, and not the request's
             raise error.__context__ from None
         raise
-    return _response(_Passing, path, stem, ending)
+    response = _response(_TemporaryFileResponse, path, stem, extension)
+    if is_ranged or path.stat().st_size > _SENT_AT_ONCE:
+        return response
+    content = path.read_bytes()
+    shutil.rmtree(folder)
+    return Response(content, headers=response.headers)
 
 
-def _response(kind: type[FileResponse], path: Path, stem: str, ending: str) -> FileResponse:
+def _response(kind: type[FileResponse], path: Path, stem: str, extension: str) -> FileResponse:
     if not path.exists():
         raise LsdbsError("the results are gone")
-    return kind(path, media_type=_TYPES.get(ending, "text/plain"), filename=f"{stem}.{ending}")
+    return kind(
+        path, media_type=_TYPES.get(extension, "text/plain"), filename=f"{stem}.{extension}"
+    )

@@ -19,11 +19,11 @@ from lsdbs.formats.files import PathLike
 from lsdbs.formats.wording import counted
 from lsdbs.master.master import Master
 from lsdbs.service.api import create_app
-from lsdbs.service.desk import Desk
 from lsdbs.service.guard import Guard, is_loopback
+from lsdbs.service.manager import JobManager
 from lsdbs.service.settings import Settings
 from lsdbs.service.store import Store
-from lsdbs.service.work import Workshop
+from lsdbs.service.work import RequestValidator
 
 log = logging.getLogger("lsdbs")
 
@@ -32,7 +32,7 @@ _CLOSING_SECONDS = 2
 
 
 def run_service(master: Master, databases: Mapping[str, PathLike], settings: Settings) -> None:
-    """Until a signal."""
+    """Serves until a signal stops it."""
     if settings.token is None and not is_loopback(settings.host):
         raise UsageError(
             f"--host {settings.host} is open to others, so it needs a token: set LSDBS_TOKEN"
@@ -40,11 +40,14 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
     with suppress(Stopped, KeyboardInterrupt), _bound(settings.host, settings.port) as listener:
         store = Store(settings.jobs)
         kept = {n: master.keep(partial(_open_warm, path), n) for n, path in databases.items()}
-        workshop = Workshop(master, kept, settings.taxonomy)
+        validator = RequestValidator(master, kept, settings.taxonomy)
         sys.setswitchinterval(_SWITCH_SECONDS)
+        manager = JobManager(
+            master, validator, store, settings.max_queue, settings.keep_days * 86400
+        )
         with (
-            closing(Desk(workshop, store, settings.max_queue, settings.keep_days * 86400)) as desk,
-            _answering(Guard(create_app(desk), settings.token, settings.max_request), listener),
+            closing(manager),
+            _answering(Guard(create_app(manager), settings.token, settings.max_request), listener),
         ):
             url, ranks = _url(settings.host, listener), counted(master.ranks, "rank")
             log.info("serving %s with %s at %s", ", ".join(databases), ranks, url)
@@ -52,7 +55,7 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
 
 
 def _open_warm(path: PathLike, memory: int) -> Database:
-    """Verifying it reads every page, so that no search has to."""
+    """Opens a database and verifies it, which reads every page, so that no search has to."""
     database = open_database(path, memory)
     database.verify()
     return database
@@ -81,7 +84,7 @@ def _bound(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def _answering(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
-    """The log has no line for each request, since a job's id is all that guards its results."""
+    """Answers HTTP during the block. Requests are not logged, as a job's id guards its results."""
     config = uvicorn.Config(
         app,
         lifespan="off",

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,7 +38,7 @@ class Stored(NamedTuple):
 
 class Store:
     def __init__(self, folder: PathLike) -> None:
-        """The lock is held until the end, which lets the log work on a network's file system."""
+        """Locks the table until `close`, which lets SQLite's log work on a network file system."""
         self._folder, self._lock = Path(folder), threading.Lock()
         self.scratch = self._folder / ".scratch"
         with writing(folder):
@@ -68,16 +69,22 @@ class Store:
     def path(self, job: str) -> Path:
         return self._folder / f"{job}.h5"
 
-    def add(self, job: str, kind: str, outfmt: str | None, request: object) -> None:
-        row = job, kind, outfmt, json.dumps(request)
+    def add(self, job: str, kind: str, outfmt: str | None, request: str) -> None:
+        """Returns once the job is on disk. `request` is JSON."""
+        row = job, kind, outfmt, request
         self._execute("INSERT INTO jobs (id, kind, outfmt, request) VALUES (?, ?, ?, ?)", *row)
 
     def set_deaths(self, job: str, deaths: int) -> None:
         self._execute("UPDATE jobs SET deaths = ? WHERE id = ?", deaths, job)
 
-    def end(self, job: str, status: object) -> None:
-        row = time.time(), json.dumps(status), job
-        self._execute("UPDATE jobs SET request = NULL, ended = ?, status = ? WHERE id = ?", *row)
+    def end(self, statuses: Mapping[str, object]) -> None:
+        """Records the ends of jobs in one transaction, and so with one wait for the disk."""
+        rows = [(time.time(), json.dumps(status), job) for job, status in statuses.items()]
+        with self._lock, self._connection as table:
+            table.execute("BEGIN")
+            table.executemany(
+                "UPDATE jobs SET request = NULL, ended = ?, status = ? WHERE id = ?", rows
+            )
 
     def get(self, job: str) -> Stored | None:
         for kind, outfmt, deaths, *texts in self._execute(
@@ -87,7 +94,7 @@ class Store:
         return None
 
     def unfinished(self) -> list[str]:
-        """Oldest first."""
+        """Returns the jobs that have not ended, the oldest first."""
         return [
             job
             for (job,) in self._execute("SELECT id FROM jobs WHERE ended IS NULL ORDER BY rowid")

@@ -1,4 +1,4 @@
-"""From a request to work that has been checked, and from that to its results."""
+"""Turns a request into work that has been checked, and that into its results."""
 
 import math
 import pickle
@@ -41,9 +41,11 @@ _FAST_PARTNERS = 5000  # the other methods cost as if each sequence met so many
 _HIT_COST = 2e7
 
 
-class Size(NamedTuple):
+class Estimate(NamedTuple):
+    """What the queue needs to know of a job."""
+
     cost: float  # in cells
-    company: object  # searches for which this is equal can share a pass
+    batch_key: object  # searches for which this is equal can share a pass
     residues: int
 
 
@@ -54,27 +56,29 @@ class SearchWork:
     filters: Filters
     options: Options
     sieve: bool
-    size: Size
+    estimate: Estimate
 
 
 @dataclass(frozen=True)
 class MsaWork:
     task: Task
-    size: Size
+    estimate: Estimate
 
 
 Work = SearchWork | MsaWork
 
 
-class Workshop:
+class RequestValidator:
+    """Checks requests against the databases that the service opened at start-up."""
+
     def __init__(
         self, master: Master, residents: Mapping[str, Resident], taxonomy: PathLike | None
     ) -> None:
-        self.host, self._residents, self.taxonomy = master, residents, taxonomy
+        self._memory, self._residents, self.taxonomy = master.memory, residents, taxonomy
         self.databases: dict[str, Database] = {n: master.use(r) for n, r in residents.items()}
 
     def check(self, request: SearchRequest | MsaRequest) -> Work:
-        """Raises what the command would, as far as that takes no work."""
+        """Raises the errors that the command would raise before it starts to work."""
         return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
 
     def _search(self, request: SearchRequest) -> SearchWork:
@@ -100,20 +104,20 @@ class Workshop:
         residues = sum(len(query.codes) for query in queries)
         hits = len(queries) * min(options.top or math.inf, options.usual_hits, manifest.sequences)
         cost = residues * manifest.residues * options.iterations + hits * _HIT_COST
-        company = pickle.dumps(
+        batch_key = pickle.dumps(
             [name, filters, options.identity(), scoring.matrix.name, request.sieve]
         )
-        size = Size(
-            cost, object() if sources.have_matrices else xxhash.xxh3_128_digest(company), residues
+        estimate = Estimate(
+            cost, object() if sources.have_matrices else xxhash.xxh3_128_digest(batch_key), residues
         )
-        return SearchWork(queries, self._residents[name], filters, options, request.sieve, size)
+        return SearchWork(queries, self._residents[name], filters, options, request.sieve, estimate)
 
     def _msa(self, request: MsaRequest) -> MsaWork:
         add, guide_tree = (
             None if text is None else request.pasted(field, text)
             for field, text in (("add", request.add), ("guide_tree", request.guide_tree))
         )
-        fasta, memory = request.pasted("fasta", request.fasta), self.host.memory
+        fasta, memory = request.pasted("fasta", request.fasta), self._memory
         task = Task.read(memory, fasta, request.method, add, guide_tree, request.alphabet)
         if request.outfmt is not None:
             chosen = choose_format("results", request.outfmt, FORMATS)
@@ -123,13 +127,13 @@ class Workshop:
         partners = (
             _CELL_COSTS[task.method] * count / 2 if task.method in _CELL_COSTS else _FAST_PARTNERS
         )
-        return MsaWork(task, Size(residues**2 / count * partners, object(), residues))
+        return MsaWork(task, Estimate(residues**2 / count * partners, object(), residues))
 
 
 def run(
     master: Master, works: Sequence[Work], paths: Sequence[Path], progress: Progress
 ) -> list[Results]:
-    """An alignment, or searches that share a pass. Those with many hits are left at their path."""
+    """Runs an alignment, or searches that share a pass. Large results go straight to `paths`."""
     first = works[0]
     if isinstance(first, MsaWork):
         return [Alignment(*first.task.run(master, progress), master.report())]

@@ -3,8 +3,8 @@
 import heapq
 from itertools import count, takewhile
 
-import numpy as np
 import pytest
+from fake_jobs import Line
 from hypothesis import given
 from hypothesis import strategies as st
 from sequences import capped
@@ -15,37 +15,10 @@ from lsdbs.master.hardware import Hardware, Resources, allot, binding_complaint,
 from lsdbs.master.shares import Shares, partition
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.worker import pacing
-from lsdbs.worker.job import Job, Span
+from lsdbs.worker.job import Span
 from lsdbs.worker.queue import TaskQueue
 
 CARD = GpuSize(threads=6400, memory=16 << 30)
-
-
-class Line(Job):
-    """It can be cut at every multiple of `grain`. A result lists the spans that were done."""
-
-    pace = 1000
-
-    def __init__(self, size, grain=1, partitioned=True):
-        self.size, self.grain, self.partitioned = size, grain, partitioned
-
-    def boundary(self, position):
-        return min(-(-position // self.grain) * self.grain, self.size)
-
-    def runner(self, device):
-        return lambda span: np.array([span])
-
-    def merge(self, results):
-        return np.concatenate(results)
-
-    def to_arrays(self, result):
-        return [result]
-
-    def from_arrays(self, arrays):
-        return arrays[0]
-
-    def footprint(self, span):
-        return span.size
 
 
 def simulate(job, measured, speeds, left=None, room=10**9, lost_after=None):

@@ -16,7 +16,7 @@ def commands():
 
 
 def openapi():
-    return create_app(SimpleNamespace(workshop=SimpleNamespace(databases={}))).openapi()
+    return create_app(SimpleNamespace(validator=SimpleNamespace(databases={}))).openapi()
 
 
 def _function(name, function):

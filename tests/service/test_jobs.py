@@ -15,7 +15,7 @@ from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, refusal, run, t
 
 import lsdbs
 from lsdbs.service.queue import next_group
-from lsdbs.service.work import Size
+from lsdbs.service.work import Estimate
 
 SLOW = {"LSDBS_SIMD": "plain"}
 ENDLESS = {"iterations": 100, "top": 0, "evalue": "inf", "inclusion_evalue": 1e9}
@@ -54,11 +54,11 @@ def wanted(text, database, **options):
 
 def test_which_jobs_start():
     waiting = {
-        "long": Size(90, "x", 9000),
-        "a": Size(9, "x", 5000),
-        "b": Size(1, "y", 1),
-        "c": Size(2, "x", 4000),
-        "d": Size(2, "x", 99),
+        "long": Estimate(90, "x", 9000),
+        "a": Estimate(9, "x", 5000),
+        "b": Estimate(1, "y", 1),
+        "c": Estimate(2, "x", 4000),
+        "d": Estimate(2, "x", 99),
     }
     assert next_group(waiting, []) == ["long"]
     assert next_group(waiting, [100]) == ["a", "d"]

@@ -12,7 +12,7 @@ from tools import FAMILY, PROTEINS, QUERIES, ROOT, refusal, run
 
 import lsdbs
 from lsdbs.service.requests import SearchRequest
-from lsdbs.service.work import Workshop
+from lsdbs.service.work import RequestValidator
 
 PEPTIDE = "MKWCHYFDEWRNCPHIWQYM"
 
@@ -167,8 +167,9 @@ def test_other_sites_are_turned_away(service, headers):
 
 def test_all_hits_cost_no_more_than_the_evalue_lets_through():
     manifest = SimpleNamespace(sequences=10**6, residues=4 * 10**8, letters="A")
-    workshop = Workshop(SimpleNamespace(shelf={"db": SimpleNamespace(manifest=manifest)}), None)
-    usual, every = (workshop.check(SearchRequest(fasta="MKW" * 99, top=n)).size for n in (500, 0))
+    master = SimpleNamespace(memory=0, use=lambda resident: SimpleNamespace(manifest=manifest))
+    check = RequestValidator(master, {"db": None}, None).check
+    usual, every = (check(SearchRequest(fasta="MKW" * 99, top=n)).estimate for n in (500, 0))
     assert usual.cost < every.cost < 2 * usual.cost
 
 

@@ -4,6 +4,7 @@ A job is on disk before its id is given out. Small results are served from memor
 exist, and written a moment later. If a kill comes between, the job is run again, to the same bytes.
 """
 
+import json
 import logging
 import secrets
 import threading
@@ -22,7 +23,7 @@ from lsdbs.service import notices
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import MsaRequest, SearchRequest, Status
 from lsdbs.service.store import Store
-from lsdbs.service.work import Results, SearchWork, Size, Work, Workshop, run
+from lsdbs.service.work import Estimate, RequestValidator, Results, SearchWork, Work, run
 
 log = logging.getLogger("lsdbs")
 
@@ -32,6 +33,8 @@ _REQUESTS: dict[str, type[SearchRequest | MsaRequest]] = {
 }
 _TICK = 0.25  # seconds; results stay in memory for one to two, while their client fetches them
 _MOST_UNSAVED = 32
+_SAVED_TOGETHER = 8  # a cancellation may have to wait for so many files
+_KEPT_REQUEST_BYTES = 16 << 10  # a longer request waits on disk alone, and is checked again
 _EXPIRY_TICKS = 20
 _CLOSING_SECONDS = 10
 _MOST_DEATHS = 2  # after so many, a job is taken to be their cause, as by running out of memory
@@ -46,7 +49,8 @@ class Ticket:
     """A job that has not ended on disk."""
 
     status: Status
-    size: Size
+    estimate: Estimate
+    checked: tuple[Work, list[str]] | None = None  # the work of a short request, and its warnings
     results: Results | None = None
     ended: Future[None] = field(default_factory=Future)
     ended_at: float = 0.0
@@ -55,16 +59,24 @@ class Ticket:
 
 @dataclass(eq=False)
 class _Pass:
+    """An alignment, or searches that go over a database together, on a thread of their own."""
+
     tickets: list[Ticket]
-    tenant: Master
+    master: Master
     thread: threading.Thread | None = None
 
 
-class Desk:
+class JobManager:
     def __init__(
-        self, workshop: Workshop, store: Store, max_queue: int, keep_seconds: float
+        self,
+        master: Master,
+        validator: RequestValidator,
+        store: Store,
+        max_queue: int,
+        keep_seconds: float,
     ) -> None:
-        self.workshop, self.store = workshop, store
+        """Each pass gets a sibling of `master`, whose priority is higher the less it costs."""
+        self.master, self.validator, self.store = master, validator, store
         self._max_queue, self._keep_seconds = max_queue, keep_seconds
         self._tickets: dict[str, Ticket] = {}
         self._passes: list[_Pass] = []
@@ -73,13 +85,13 @@ class Desk:
         self._closing = threading.Event()
         for job in store.unfinished():
             self._recover(job)
-        self._keeper = threading.Thread(target=self._keep, daemon=True)
-        self._keeper.start()
+        self._housekeeper = threading.Thread(target=self._keep_house, daemon=True)
+        self._housekeeper.start()
         self._admit()
 
     def submit(self, request: SearchRequest | MsaRequest) -> Status:
-        with notices.gathered():
-            size = (work := self.workshop.check(request)).size
+        with notices.gathered() as warnings:
+            work = self.validator.check(request)
         if isinstance(work, SearchWork):  # after a restart, another may be the default
             request = request.model_copy(update={"database": work.database.name})
         with self._lock:
@@ -90,9 +102,10 @@ class Desk:
         status = Status(id=secrets.token_hex(16), kind=kind, state="queued", progress=0)
         try:
             outfmt = None if request.outfmt is None else str(request.outfmt)
-            self.store.add(status.id, kind, outfmt, dict(request))
+            self.store.add(status.id, kind, outfmt, text := json.dumps(dict(request)))
+            checked = (work, warnings) if len(text) <= _KEPT_REQUEST_BYTES else None
             with self._lock:
-                self._tickets[status.id] = Ticket(status, size)
+                self._tickets[status.id] = Ticket(status, work.estimate, checked)
         finally:
             with self._lock:
                 self._arriving -= 1
@@ -113,7 +126,7 @@ class Desk:
         return Status.model_construct(**stored.status) if stored and stored.status else None
 
     def results(self, status: Status) -> Results:
-        """Of a job that is done."""
+        """Returns the results of a job that is done."""
         if (ticket := self.ticket(status.id)) and ticket.results is not None:
             return ticket.results
         path = self.store.path(status.id)
@@ -127,32 +140,32 @@ class Desk:
             with self._lock:
                 for each in self._passes:
                     if all(ticket.ended.done() for ticket in each.tickets):
-                        each.tenant.cancel()
+                        each.master.cancel()
 
-    def save(self, ticket: Ticket) -> None:
-        """Writes a job that has ended, and lets go of it."""
-        job = ticket.status.id
+    def save(self, *tickets: Ticket) -> None:
+        """Writes jobs that have ended, and lets go of them."""
         with self._saving:
-            if job not in self._tickets:
-                return
-            try:
-                if ticket.results is not None and not self.store.path(job).exists():
-                    ticket.results.write(self.store.path(job))
-            except LsdbsError as error:
-                log.error("%s", error)
-                failure = {"state": "failed", "error": "the results could not be stored"}
-                ticket.status = ticket.status.model_copy(update=failure)
-            self.store.end(job, dict(ticket.status))
+            unsaved = {t.status.id: t for t in tickets if t.status.id in self._tickets}
+            for job, ticket in unsaved.items():
+                try:
+                    if ticket.results is not None and not self.store.path(job).exists():
+                        ticket.results.write(self.store.path(job))
+                except LsdbsError as error:
+                    log.error("%s", error)
+                    failure = {"state": "failed", "error": "the results could not be stored"}
+                    ticket.status = ticket.status.model_copy(update=failure)
+            self.store.end({job: dict(ticket.status) for job, ticket in unsaved.items()})
             with self._lock:
-                del self._tickets[job]
+                for job in unsaved:
+                    del self._tickets[job]
 
     def close(self) -> None:
-        """Once the host has stopped. Jobs that have not ended stay on disk, for the next start."""
+        """Is called once the master has stopped. Unfinished jobs stay on disk for a restart."""
         with self._lock:
             self._closing.set()
             threads = [each.thread for each in self._passes if each.thread]
         deadline = time.monotonic() + _CLOSING_SECONDS
-        for thread in (self._keeper, *threads):
+        for thread in (self._housekeeper, *threads):
             thread.join(max(deadline - time.monotonic(), 0))
         self._save_ended(time.monotonic())
         for ticket in list(self._tickets.values()):
@@ -164,48 +177,51 @@ class Desk:
         stored = self.store.get(job)
         assert stored
         status = Status(id=job, kind=stored.kind, state="queued", progress=0)
-        ticket = self._tickets[job] = Ticket(status, Size(0, None, 0), deaths=stored.deaths)
+        ticket = self._tickets[job] = Ticket(status, Estimate(0, None, 0), deaths=stored.deaths)
         self.store.path(job).unlink(missing_ok=True)
         try:
             if stored.deaths >= _MOST_DEATHS:
                 raise LsdbsError("the service has died again and again while it ran this job")
-            with notices.gathered():
-                ticket.size = self._work(ticket).size
+            ticket.estimate = self._check_stored(job)[0].estimate
             if stored.deaths:  # alone, so that it takes no other with it
-                ticket.size = ticket.size._replace(company=object())
+                ticket.estimate = ticket.estimate._replace(batch_key=object())
         except LsdbsError as error:  # as when its database is no longer served
             self._end(ticket, state="failed", error=str(error))
 
-    def _work(self, ticket: Ticket) -> Work:
-        """From the disk, since a long queue would not fit in memory."""
-        stored = self.store.get(ticket.status.id)
+    def _check_stored(self, job: str) -> tuple[Work, list[str]]:
+        """Returns the work of a request that is on disk, and its warnings."""
+        stored = self.store.get(job)
         if stored is None or stored.request is None:
             raise CancelledError
-        return self.workshop.check(_REQUESTS[stored.kind].model_validate(stored.request))
+        request = _REQUESTS[stored.kind].model_validate(stored.request)
+        with notices.gathered() as warnings:
+            return self.validator.check(request), warnings
 
     def _admit(self) -> None:
         with self._lock:
             while not self._closing.is_set():
                 waiting = {
-                    job: t.size for job, t in self._tickets.items() if t.status.state == "queued"
+                    job: t.estimate
+                    for job, t in self._tickets.items()
+                    if t.status.state == "queued"
                 }
                 if not (
-                    group := next_group(waiting, [-each.tenant.priority for each in self._passes])
+                    group := next_group(waiting, [-each.master.priority for each in self._passes])
                 ):
                     return
                 tickets = [self._tickets[job] for job in group]
                 for ticket in tickets:
                     ticket.status = ticket.status.model_copy(update={"state": "running"})
-                tenant = self.workshop.host.sibling(-max(ticket.size.cost for ticket in tickets))
-                tenant.scratch = self.store.scratch
-                self._passes.append(each := _Pass(tickets, tenant))
-                each.thread = threading.Thread(target=self._go_through, args=(each,), daemon=True)
+                master = self.master.sibling(-max(ticket.estimate.cost for ticket in tickets))
+                master.scratch = self.store.scratch
+                self._passes.append(each := _Pass(tickets, master))
+                each.thread = threading.Thread(target=self._run_pass, args=(each,), daemon=True)
                 each.thread.start()
 
-    def _go_through(self, each: _Pass) -> None:
+    def _run_pass(self, each: _Pass) -> None:
         try:
-            self._run(each.tenant, each.tickets)
-            each.tenant.close()
+            self._run(each.master, each.tickets)
+            each.master.close()
             if self.count("done") > _MOST_UNSAVED:
                 self._save_ended(time.monotonic())
         finally:
@@ -213,7 +229,7 @@ class Desk:
                 self._passes.remove(each)
             self._admit()
 
-    def _run(self, tenant: Master, tickets: list[Ticket]) -> None:
+    def _run(self, master: Master, tickets: list[Ticket]) -> None:
         def progress(done: float) -> None:
             for ticket in tickets:
                 if not ticket.ended.done():
@@ -224,18 +240,18 @@ class Desk:
             for ticket in tickets:
                 if ticket.deaths is not None:  # in advance; an end or a clean stop takes it back
                     self.store.set_deaths(ticket.status.id, ticket.deaths + 1)
-                with notices.gathered() as own:
-                    works.append(self._work(ticket))
+                work, own = ticket.checked or self._check_stored(ticket.status.id)
+                works.append(work)
                 warnings.append(own)
             with notices.gathered() as shared:
                 paths = [self.store.path(ticket.status.id) for ticket in tickets]
-                outcomes = run(tenant, works, paths, progress)
+                outcomes = run(master, works, paths, progress)
         except Exception as error:
-            if tenant.is_cancelled or self.workshop.host.is_stopped:
+            if master.is_cancelled or self.master.is_stopped:
                 return
             if len(tickets) > 1:  # the fault may be one's alone
                 for ticket in tickets:
-                    self._run(tenant, [ticket])
+                    self._run(master, [ticket])
             elif not tickets[0].ended.done():
                 self._end(tickets[0], state="failed", error=_explain(error))
             return
@@ -250,16 +266,17 @@ class Desk:
             )
 
     def _end(self, ticket: Ticket, results: Results | None = None, **news: object) -> bool:
-        """Returns whether it had not ended before."""
+        """Ends a job in memory, and returns whether it had not ended before."""
         with self._lock:
             if ticket.ended.done():
                 return False
-            ticket.results, ticket.ended_at = results, time.monotonic()
+            ticket.checked, ticket.results, ticket.ended_at = None, results, time.monotonic()
             ticket.status = ticket.status.model_copy(update=news)
             ticket.ended.set_result(None)
             return True
 
-    def _keep(self) -> None:
+    def _keep_house(self) -> None:
+        """Writes the jobs that have ended, and removes those that have expired."""
         ticks = 0
         while not self._closing.wait(_TICK):
             try:
@@ -274,8 +291,8 @@ class Desk:
     def _save_ended(self, before: float) -> None:
         with self._lock:
             tickets = [t for t in self._tickets.values() if t.ended.done() and t.ended_at <= before]
-        for ticket in tickets:
-            self.save(ticket)
+        for first in range(0, len(tickets), _SAVED_TOGETHER):
+            self.save(*tickets[first : first + _SAVED_TOGETHER])
 
 
 def _explain(error: Exception) -> str:
