@@ -128,5 +128,6 @@ def _load(service: Service, database: str, queries: list[str]) -> str:
     start = time.perf_counter()
     with ThreadPoolExecutor(_CLIENTS) as clients:
         statuses = dict(Counter(clients.map(request, range(_REQUESTS))))
+    rate = statuses[202] / (time.perf_counter() - start)
     megabytes = service.ranks[0].memory_info().rss / 1e6
-    return f"{statuses} in {time.perf_counter() - start:.0f} s, and then {megabytes:.0f} MB"
+    return f"{statuses}: {rate:.0f} searches per second, and then {megabytes:.0f} MB"

@@ -9,8 +9,9 @@ import json
 import logging
 import re
 import shutil
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
@@ -53,6 +54,7 @@ class Checkpoint:
         self._identity = {name: str(value) for name, value in whole.items()}
         self._unsaved: list[Entry] = []
         self.unsaved_bytes = 0  # that only this holds in memory
+        self._writer: Future[None] | None = None  # a save in the background
         self._last_read: tuple[Path | None, list[Entry]] = None, []
         self._pieces: dict[int, list[Path]] = defaultdict(list)  # of earlier starts, by job
         with reading(folder):
@@ -83,50 +85,58 @@ class Checkpoint:
             yield from entries(path)
 
     def add(self, entry: Entry, kept: bool = False) -> None:
-        """Its arrays must not change. `kept` says that they stay in memory anyway."""
+        """Notes an entry, whose arrays must not change. With `kept`, they stay in memory anyway."""
         self._unsaved.append(entry)
         if not kept:
             self.unsaved_bytes += sum(array.nbytes for array in entry.arrays)
 
-    def save(self, run: Run) -> None:
-        if not self._unsaved:
-            return
+    def save(self, run: Run, in_background: bool = False) -> None:
+        """Writes the new entries. An error in the background is raised by the next call."""
+        if writer := self._writer:
+            self._writer = None
+            writer.result()
+        entries, self._unsaved, self.unsaved_bytes = self._unsaved, [], 0
+        if entries and in_background:
+            threads = ThreadPoolExecutor(1)
+            self._writer = threads.submit(self._save, entries, run)
+            threads.shutdown(wait=False)
+        elif entries:
+            self._save(entries, run)
+
+    def remove(self) -> None:
+        if self._writer:
+            wait([self._writer])
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _save(self, entries: list[Entry], run: Run) -> None:
         label = {"identity": self._identity, "run": asdict(run)}
         with writing(self._folder):
             self._folder.mkdir(exist_ok=True)
             self._write(_LABEL, [json.dumps(label | {"checksum": _digest(label)}).encode()])
-            self._unsaved.sort(key=lambda entry: entry.job)
-            while self._unsaved:
-                self._save_piece()
-        self.unsaved_bytes = 0
+            left = deque(sorted(entries, key=lambda entry: entry.job))
+            while left:
+                self._save_piece(left)
 
-    def remove(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
-
-    def _save_piece(self) -> None:
-        """The arrays go from where they lie to the file, in NumPy's format."""
+    def _save_piece(self, entries: deque[Entry]) -> None:
+        """Takes entries from the front, and writes their arrays in NumPy's format, uncopied."""
         chunks: list[Any] = []
         headers: Any = SimpleNamespace(write=chunks.append)
-        jobs: list[int] = []
-        size = 0
-        for job, spans, arrays in self._unsaved:
-            if jobs and (size > _PIECE_BYTES or job - jobs[-1] > _WIDEST_GAP):
-                break
-            jobs.append(job)
-            chunks.append(json.dumps([job, spans, len(arrays)]).encode() + b"\n")
+        first, last, size = entries[0].job, entries[0].job, 0
+        while entries and size <= _PIECE_BYTES and entries[0].job - last <= _WIDEST_GAP:
+            last, spans, arrays = entries.popleft()
+            chunks.append(json.dumps([last, spans, len(arrays)]).encode() + b"\n")
             for array in (np.asarray(each, order="C") for each in arrays):
                 npy.write_array_header_1_0(headers, npy.header_data_from_array_1_0(array))
                 chunks.append(array.reshape(-1).view(np.uint8))
                 size += array.nbytes
-        self._write(f"{jobs[0]}-{jobs[-1]}-{self._checksum(chunks)}.piece", chunks)
-        del self._unsaved[: len(jobs)]
+        self._write(f"{first}-{last}-{self._checksum(chunks)}.piece", chunks)
 
     def _write(self, name: str, chunks: list[Any]) -> None:
         with whole_or_nothing(self._folder / name) as draft, draft.open("wb") as file:
             file.writelines(chunks)
 
     def _checksum(self, chunks: list[Any]) -> str:
-        """It covers the identity, so a piece cannot pass for another run's, whatever the label."""
+        """Hashes a piece with the identity, so that it cannot pass for another run's."""
         content = xxhash.xxh3_128()
         for chunk in chunks:
             content.update(chunk)

@@ -104,7 +104,7 @@ def _joined(spans: list[Span]) -> list[Span]:
 
 
 def _without(spans: list[Span], holes: list[Span]) -> list[Span] | None:
-    """What remains of sorted spans, or None if they do not hold all of the holes."""
+    """Returns what remains of sorted spans, or None if they do not hold all of the holes."""
     rest = spans.copy()
     for hole in holes:
         index = bisect_right(rest, hole.start, key=lambda span: span.start) - 1

@@ -79,7 +79,7 @@ def survey(resources: Resources) -> Hardware:
 
 
 def _job_cores() -> int:
-    """Those that this thread would get if it asked for all, within Slurm's count."""
+    """Counts the cores that this thread would get if it asked for all, within Slurm's count."""
     bound = os.sched_getaffinity(0)
     try:
         os.sched_setaffinity(0, range(os.cpu_count() or 1))
@@ -91,7 +91,7 @@ def _job_cores() -> int:
 
 
 def binding_complaint(ranks: Sequence[Hardware]) -> str:
-    """Says so if a launcher has kept ranks that want more off half a node's cores or more."""
+    """Returns a warning if the launcher's binding leaves half of a node's cores or more unused."""
     reached: dict[str, set[int]] = {}
     for rank in ranks:
         reached.setdefault(rank.host, set()).update(rank.cores)
@@ -128,7 +128,7 @@ def allot(ranks: Sequence[Hardware]) -> list[Allotment]:
 
 
 def open_devices(resources: Resources, allotment: Allotment) -> list[Device]:
-    """There is always a CPU thread, for the jobs that no GPU can do."""
+    """Returns the GPUs, then the CPU threads. There is always one, for what no GPU can do."""
     threads, cpu = int(resources.threads or max(allotment.cores, 1)), Cpu.choose()
     scratch = min(cpu.scratch_bytes, room_for_work(allotment.memory) // (2 * threads))
     gpus = (Gpu(info, sharers) for info, sharers in allotment.gpus.items())

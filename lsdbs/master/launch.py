@@ -51,7 +51,7 @@ def is_leader() -> bool:
 
 
 def describe_mpi() -> str:
-    """Asks a child process, since loading MPI without a launcher can abort this one."""
+    """Names the MPI library. A child process loads it, since that can abort without a launcher."""
     import subprocess
     import sys
 

@@ -279,7 +279,7 @@ class Master:
             self._save()
         elif self._checkpoint and self._checkpoint.unsaved_bytes > MOST_HELD_BYTES:
             with self._signals.held():
-                self._checkpoint.save(self.report())
+                self._checkpoint.save(self.report(), in_background=True)
         return True
 
     def _save(self) -> None:

@@ -17,7 +17,7 @@ _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*(?:([KMGT])i?)?B?\s*", re.IGNORECASE)
 
 
 def parse_size(size: int | str, option: str) -> int:
-    """Bytes, from a number of them or from text such as `4G`. As in Slurm, K is 1024."""
+    """Returns bytes, from a number or from text such as `4G`. As in Slurm, K is 1024."""
     match = _SIZE.fullmatch(str(size))
     if not match:
         raise UsageError(f"{option} must be a size such as 800M or 4G, not {size!r}")
@@ -31,7 +31,7 @@ def parse_memory(size: int | str) -> int:
 
 
 def room_for_work(memory: int) -> int:
-    """What is left for the tasks that are under way."""
+    """Returns the bytes that are left for the tasks that are under way."""
     return max(memory, LEAST_MEMORY) - _RESERVED
 
 
@@ -47,13 +47,13 @@ def require_memory(memory: int, needed: float, what: str, remedy: str = "") -> N
 
 
 def job_memory(root: Path = Path("/")) -> int:
-    """The bytes that this job may use on this node, for all its ranks there."""
+    """Returns the bytes that this job may use on this node, for all its ranks there."""
     node = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return min([node, *_cgroup_limits(root), *_slurm_limits()])
 
 
 def _cgroup_limits(root: Path) -> Iterator[int]:
-    """Those of this process's group and of all above it, in version 1 or 2."""
+    """Yields the limits of this process's cgroup and of all above it, in version 1 or 2."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)

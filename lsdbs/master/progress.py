@@ -1,4 +1,4 @@
-"""Telling a caller what fraction of the work is done."""
+"""Tells a caller what fraction of the work is done."""
 
 from collections.abc import Callable
 
@@ -10,5 +10,5 @@ def unwatched(done: float) -> None:
 
 
 def stage(progress: Progress, before: float, after: float) -> Progress:
-    """For the part of the work that takes `progress` from one fraction to another."""
+    """Returns a callback for a part of the work that takes `progress` between two fractions."""
     return lambda done: progress(before * (1 - done) + after * done)

@@ -79,7 +79,7 @@ class Rank:
 
 
 def portable(error: BaseException) -> BaseException:
-    """The error as another rank can raise it. A bug takes its traceback along, as a note."""
+    """Returns the error as another rank can raise it. A bug has its traceback as a note."""
     if isinstance(error, LsdbsError) or not isinstance(error, Exception):
         return error
     try:

@@ -48,13 +48,13 @@ class Run:
         return self.ranks[-1].restarts + 1 if self.ranks else 0
 
     def summary(self, cells: int = 0) -> str:
-        """`in 2.31 s, 8.3 GCUPS, on avx2`"""
+        """Returns text such as `in 2.31 s, 8.3 GCUPS, on avx2`."""
         rate = f" {cells / self.seconds / 1e9:.1f} GCUPS," if cells else ""
         text = f"in {self.seconds:.2f} s,{rate} on {self.describe_hardware()}"
         return f"{text}, after {counted(self.starts - 1, 'restart')}" if self.starts > 1 else text
 
     def describe_hardware(self) -> str:
-        """`2 ranks with NVIDIA H100, 15 x avx2`, for the last start that did any work."""
+        """Describes the last start that did work, as `2 ranks with NVIDIA H100, 15 x avx2`."""
         last = max((rank.restarts for rank in self.ranks if rank.work), default=self.starts - 1)
         ranks = [rank for rank in self.ranks if rank.restarts == last]
         names = Counter(usage.device for rank in ranks for usage in rank.usage if usage.work)

@@ -17,7 +17,7 @@ Cut = Callable[[Span, float], tuple[Span, Span]]
 
 
 def partition(job: Job[Any], spans: Sequence[Span], powers: Sequence[float]) -> list[deque[Span]]:
-    """Some consecutive spans for each rank, in proportion to its power."""
+    """Returns some consecutive spans for each rank, in proportion to its power."""
     left, units_per_power = deque(spans), sum(span.size for span in spans) / sum(powers)
     shares: list[deque[Span]] = [deque() for _ in powers]
     dealt = 0
@@ -52,7 +52,7 @@ class Shares:
         self._unleased = sum(span.size for span in spans)
 
     def lease(self, rank: int, room: int) -> Span | None:
-        """The next span for a rank, which needs at most `room` bytes if any does."""
+        """Returns the next span for a rank. It needs at most `room` bytes, if any span can."""
         if not self._unleased:
             return None
         seconds = self._longest

@@ -33,7 +33,7 @@ class PieceJob(Job[list[Piece]]):
 
 
 class ItemJob(PieceJob[Piece]):
-    """The line may be cut between any two items."""
+    """A job over a list of items, which may be cut between any two of them."""
 
     @abstractmethod
     def __init__(self, costs: NDArray[np.int64], thread_work: NDArray[Any] | None = None) -> None:

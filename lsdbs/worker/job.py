@@ -53,7 +53,7 @@ class Job(ABC, Generic[Result]):
 
     @abstractmethod
     def boundary(self, position: int) -> int:
-        """The first place at or after `position` where the line may be cut."""
+        """Returns the first place at or after `position` where the line may be cut."""
 
     @abstractmethod
     def runner(self, device: Device) -> Runner[Result]:
@@ -65,14 +65,14 @@ class Job(ABC, Generic[Result]):
 
     @abstractmethod
     def to_arrays(self, result: Result) -> Sequence[NDArray[Any]]:
-        """A result as a checkpoint stores it, if possible without a copy."""
+        """Returns a result as a checkpoint stores it, if possible without a copy."""
 
     @abstractmethod
     def from_arrays(self, arrays: Sequence[NDArray[Any]]) -> Result: ...
 
     @abstractmethod
     def footprint(self, span: Span) -> int:
-        """About the most bytes that a span needs at once, with its input and its results."""
+        """Returns about the most bytes that a span needs at once, with its input and results."""
 
     def thread_work(self, span: Span) -> float:
         """Returns about the most units of a span that one thread of a GPU would do alone."""
@@ -83,25 +83,25 @@ class Job(ABC, Generic[Result]):
         return gpus.threads * self.thread_work(span)
 
     def learn(self, result: Result) -> None:
-        """Shown each result of this rank, one at a time, so that later tasks may do less."""
+        """Is shown each result of this rank, one at a time, so that later tasks may do less."""
 
     def advise(self, result: Result) -> object:
-        """What a merged result of many ranks can teach each. It should be small, or None."""
+        """Returns what a merged result can teach every rank. It should be small, or None."""
 
     def heed(self, advice: Any) -> None:
-        """Given what `advise` returned, while runners are at work."""
+        """Takes what `advise` returned, while runners are at work."""
 
     def gpu_latency(self, span: Span) -> float:
         """Returns roughly the seconds that even the smallest task from this span takes on a GPU."""
         return self.thread_work(self.cut(span, 1)[0]) * GPU_THREADS_PER_CPU / self.pace
 
     def cut(self, span: Span, size: float) -> tuple[Span, Span]:
-        """A front of at least `size` units, if the span has them, and the rest."""
+        """Returns a front of at least `size` units, if the span has them, and the rest."""
         middle = self.boundary(min(span.start + max(int(size), 1), span.stop))
         return Span(span.start, middle), Span(middle, span.stop)
 
     def cut_back(self, span: Span, size: float) -> tuple[Span, Span]:
-        """An end of about `size` units, and the rest."""
+        """Returns an end of about `size` units, and the rest."""
         size = max(int(size), 1)
         while (middle := self.boundary(max(span.stop - size, span.start))) == span.stop:
             size *= 2

@@ -24,16 +24,16 @@ PATIENCE, TURN = 3.0, 0.5  # a job that has waited so long goes first for so lon
 
 
 def lease_limits(ranks: int) -> tuple[float, float]:
-    """The shortest and the longest lease, such that the master keeps up with all the ranks."""
+    """Returns the shortest and the longest lease with which the master keeps up with the ranks."""
     turn = ranks * _MASTER_SECONDS
     return max(SHORTEST_LEASE, turn), max(LONGEST_LEASE, 4 * turn)
 
 
 def useful_ranks(seconds: float) -> int:
-    """For a thread's work of this long. More would take longer to start than they save."""
+    """Returns the ranks for so many thread-seconds. More would cost more time than they save."""
     return math.ceil(min(seconds / SHORTEST_TASK, math.sqrt(seconds / _MASTER_SECONDS)))
 
 
 def guided(seconds_left: float, parts: int, shortest: float, longest: float) -> float:
-    """Pieces shrink as the end nears, so that all who share the work finish together."""
+    """Returns a piece's seconds. Pieces shrink near the end, so that all finish together."""
     return min(max(seconds_left / parts, shortest), longest)

@@ -52,7 +52,7 @@ class Worker:
         self._agenda = Agenda(self._cpus)
         self._errands: dict[int, deque[Callable[[], None]]] = defaultdict(deque)  # by device
         # A device keeps only its latest runner, since that owns its scratch and a GPU's buffers.
-        self._runners: dict[int, tuple[LiveJob, Runner[Any]]] = {}
+        self._runners: dict[int, tuple[int, Runner[Any]]] = {}
         self._is_closed = False
         self._changed = threading.Condition()
         self._threads = [
@@ -105,7 +105,10 @@ class Worker:
                 for index, assignment in self._agenda.running.items():
                     if halts and assignment.live is live:
                         self._halt(index)
-                self._changed.notify_all()  # the devices let go of its runners
+                if self._gpus:  # only its own thread may let go of a GPU's runner
+                    self._changed.notify_all()
+                for index in self._cpus:
+                    self._drop_ended_runner(index)
 
     def preempt(self) -> float:
         """Halts the tasks that must give way. Returns the seconds until it should be called again.
@@ -176,6 +179,11 @@ class Worker:
         if assignment := self._agenda.running.get(index):
             assignment.is_halted = True
 
+    def _drop_ended_runner(self, index: int) -> None:
+        owner, _ = self._runners.get(index, (None, None))
+        if owner not in self._jobs and index not in self._agenda.running:
+            self._runners.pop(index, None)
+
     def _serve(self, index: int) -> None:
         try:
             try:
@@ -192,8 +200,7 @@ class Worker:
         """Waits for something to do, and does it. Returns False once the worker is closed."""
         with self._changed:
             while True:
-                if index in self._runners and self._runners[index][0].number not in self._jobs:
-                    del self._runners[index]
+                self._drop_ended_runner(index)
                 if self._is_closed:
                     return False
                 if self._errands[index]:
@@ -229,9 +236,9 @@ class Worker:
         if isinstance(work, Chore):
             assert isinstance(device, Cpu)
             return work.work(device), 0.0
-        if index not in self._runners or self._runners[index][0] is not live:
+        if index not in self._runners or self._runners[index][0] != live.number:
             self._runners.pop(index, None)
-            self._runners[index] = live, _runner(live.queue.job, device)
+            self._runners[index] = live.number, _runner(live.queue.job, device)
         run = self._runners[index][1]
         if work is None:
             return _sample(live.queue.job, device, run), 0.0
@@ -322,7 +329,7 @@ def _timed(device: Device, run: Runner[Any], span: Span) -> tuple[object, float]
 
 
 def _sample(job: Job[Any], device: Device, run: Runner[Any]) -> float:
-    """The sample test: the rate on ever larger tasks from the middle of the job."""
+    """Takes the sample test: returns the rate on ever larger tasks from the middle of the job."""
     middle = job.boundary(job.size // 2)
     part = Span(middle if middle < job.size else 0, job.size)
     if isinstance(device, Gpu) and job.gpu_latency(part) > pacing.SAMPLE_SECONDS:

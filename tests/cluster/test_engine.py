@@ -310,8 +310,19 @@ def test_a_window_waits_for_a_straggler_and_gives_a_lost_ranks_items_out_first()
     assert window.lease(0, room, held=6 * ITEM_BYTES) == (0, 2)
 
 
+def test_a_checkpoint_that_cannot_be_written_in_the_background_is_an_error(cluster, monkeypatch):
+    def analysis(master):
+        master.map(lambda *given: [np.zeros(9)], int, [1.0] * 9, lambda k, arrays: None).wait()
+
+    monkeypatch.setattr("lsdbs.master.master.MOST_HELD_BYTES", 0)
+    monkeypatch.setattr(checkpoint.Checkpoint, "_write", fail)
+    with pytest.raises(LsdbsError, match="planted"):
+        cluster.run(with_checkpoint(analysis))
+
+
 @pytest.mark.parametrize("damaged", [False, True])
 def test_a_map_resumes_in_order(cluster, monkeypatch, damaged):
+    monkeypatch.setattr("lsdbs.master.master.MOST_HELD_BYTES", 500)  # some go in the background
     monkeypatch.setattr(checkpoint, "_PIECE_BYTES", 1)  # a piece for each item
     odd = np.arange(12).reshape(3, 4).T, np.array(7), np.zeros(0, [("a", "<i4"), ("b", "S3")])
 

@@ -2,6 +2,9 @@
 
 import threading
 import time
+from concurrent.futures import CancelledError
+from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from queue import Queue
@@ -11,12 +14,20 @@ from emulator import read_log
 from tools import FAMILY, QUERIES
 
 import lsdbs
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.queries import Probes, Query
+from lsdbs.analyses.search.scan import LocalScan
+from lsdbs.database.build import open_database
+from lsdbs.database.selection import Selection
+from lsdbs.formats.alphabet import encode
 from lsdbs.kernels.devices import Cpu, Gpu
 from lsdbs.kernels.gpu import context
 from lsdbs.kernels.pairwise import Tracer
 from lsdbs.kernels.pairwise.trials import SIEVE
 from lsdbs.kernels.snps.trials import SNP_PAIRS
+from lsdbs.master.cluster import Cluster
 from lsdbs.master.hardware import Allotment, Resources, open_devices
+from lsdbs.scoring.scheme import load_scoring
 from lsdbs.worker.agenda import Priority
 from lsdbs.worker.items import ItemJob
 from lsdbs.worker.job import Span, Unfinished
@@ -166,3 +177,44 @@ def test_compiling_and_trials_do_not_count_in_a_gpus_rate(emulated_gpu, monkeypa
     monkeypatch.setattr(context, "cached_cubin", slowly)
     SIEVE.solve(gpu, 1)  # whose trials set off those of the exact kernels
     assert now[0] >= 200 and gpu.clock() == 0
+
+
+@pytest.mark.parametrize("error", [lsdbs.LsdbsError, CancelledError])
+def test_a_failed_or_cancelled_job_leaves_the_database_on_the_card(emulated_gpu, error):
+    scoring, reached = load_scoring(), threading.Event()
+    options = Options(scoring, 5, 1e9, 10**6, "score", False)
+    probes = Probes.of([Query("q", encode("MKWCHYFDEWRNCPHIW"))], scoring)
+    scan = partial(LocalScan, probes=probes, options=options, selection=Selection(), sieve=False)
+
+    def search(master):
+        master.use(resident)
+        master.run(scan, (found := []).append)
+        return found[0].tolist()
+
+    def break_off(master):
+        job, endless = scan(master.use(resident)), Roll()
+
+        def scan_until_halted(gpu):
+            while True:
+                job.runner(gpu)(Span(0, job.size))
+                reached.set()
+                if error is not CancelledError:
+                    raise error
+
+        endless.runner = scan_until_halted
+        pending = master.submit(lambda database: endless, print)
+        if error is CancelledError:
+            assert reached.wait(60)
+            master.cancel()
+        pending.wait()
+
+    emulated_gpu()
+    with closing(Cluster(Resources(device="gpu"))) as cluster:
+        resident = cluster.run(lambda master: master.keep(partial(open_database, FAMILY), "db"))
+        wanted = cluster.run(search)
+        before = [len(read_log("log", kind)) for kind in ("context", "streaming", "launch")]
+        with pytest.raises(error):
+            cluster.run(break_off)
+        assert cluster.run(search) == wanted != []
+    after = [len(read_log("log", kind)) for kind in ("context", "streaming", "launch")]
+    assert all(before) and after[:2] == before[:2] and after[2] > before[2]
