@@ -62,7 +62,12 @@ def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged:
         if isinstance(results, Alignment) and name in ("html", "newick"):
             what = f"the tree of {len(results):,} sequences"
             require_memory(manager.master.memory, joining_bytes(len(results)), what)
-        results.write(path := folder / stem, outfmt)
+        path = folder / stem
+        if name == "a3m":  # this may make a folder
+            results.write(path, outfmt)
+        else:
+            with path.open("wb") as file:  # as a stream, it is not locked or flushed to the disk
+                results.write(f"/dev/fd/{file.fileno()}", outfmt)
         if path.is_dir():
             path, extension = Path(shutil.make_archive(str(path), "zip", path)), "zip"
     except BaseException as error:

@@ -222,8 +222,7 @@ class JobManager:
         try:
             self._run(each.master, each.tickets)
             each.master.close()
-            if self.count("done") > _MOST_UNSAVED:
-                self._save_ended(time.monotonic())
+            self._save_ended(time.monotonic(), spared=_MOST_UNSAVED)
         finally:
             with self._lock:
                 self._passes.remove(each)
@@ -288,9 +287,11 @@ class JobManager:
                 self._closing.wait(_TICK * _EXPIRY_TICKS)
             ticks += 1
 
-    def _save_ended(self, before: float) -> None:
+    def _save_ended(self, before: float, spared: int = 0) -> None:
+        """Spares the latest to end, whose clients may be about to fetch them from memory."""
         with self._lock:
-            tickets = [t for t in self._tickets.values() if t.ended.done() and t.ended_at <= before]
+            tickets = [t for t in self._tickets.values() if 0 < t.ended_at <= before]
+        tickets = sorted(tickets, key=lambda ticket: -ticket.ended_at)[spared:][::-1]
         for first in range(0, len(tickets), _SAVED_TOGETHER):
             self.save(*tickets[first : first + _SAVED_TOGETHER])
 

@@ -1,5 +1,7 @@
 """A run outlives a GPU, and with ULFM a rank."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import emulator
@@ -8,6 +10,24 @@ from running import kill, running
 from tools import refusal, run, thorough
 
 import lsdbs
+
+DYING_MAP = """
+import os, numpy
+from lsdbs.master.cluster import Resources, run_on_cluster
+
+def work(inputs, cpu, item):
+    if os.environ["OMPI_COMM_WORLD_RANK"] == "1":
+        os.kill(os.getpid(), 9)
+    return [numpy.array(item)]
+
+def analysis(master):
+    parcels, found = [], []
+    deliver = lambda k, arrays: found.extend(arrays)
+    master.map(work, lambda k: parcels.append(k) or k, [1] * 20, deliver).wait()
+    print(*found, len(parcels) > 20)
+
+run_on_cluster(analysis, Resources(threads=1, device="cpu"))
+"""
 
 
 @pytest.mark.parametrize("cards", [[0, 10**6], [0, 0, 10**6]])
@@ -45,6 +65,12 @@ def test_with_ulfm_the_work_of_a_lost_rank_goes_to_the_others(long_search, long_
         assert "is lost; its work goes to the others" in process.end()[1]
     assert run("export", "hits.h5").stdout == long_wanted
     assert [rank["lost"] for rank in lsdbs.info("hits.h5")["ranks"]] == [False, True, False]
+
+
+def test_with_ulfm_the_parcels_of_a_lost_rank_are_made_again(with_ulfm):
+    words = map(str, [*with_ulfm, sys.executable, "-c", DYING_MAP])
+    done = subprocess.run(list(words), capture_output=True, text=True, timeout=90)
+    assert done.stdout.split() == [*map(str, range(20)), "True"], done.stderr
 
 
 def test_with_ulfm_the_loss_of_rank_0_ends_the_job(long_search, long_wanted, with_ulfm):

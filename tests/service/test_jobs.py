@@ -30,6 +30,20 @@ def scanner(cpu, problem, sieve, sound=pairwise.scanner):
 
 pairwise.scanner = scanner
 """
+OPENINGS = """
+from lsdbs.database.reader import Database
+from lsdbs.worker.worker import Worker
+
+def noting(method):
+    def noted(self, *words, **options):
+        with open("openings", "a") as file:
+            print(type(self).__name__, file=file)
+        method(self, *words, **options)
+    return noted
+
+for kind in (Database, Worker):
+    kind.__init__ = noting(kind.__init__)
+"""
 DEATH = """
 import os
 from lsdbs.service import work
@@ -158,14 +172,18 @@ def test_a_job_that_kills_the_service_is_given_up(database):
         assert "died again and again" in service.status(Path("job").read_text())["error"]
 
 
-def test_the_ranks_recover_from_a_failure_in_their_work(database):
-    Path("sitecustomize.py").write_text(FAULT)
+def test_a_failed_or_cancelled_job_leaves_each_rank_its_database_and_devices(database):
+    Path("sitecustomize.py").write_text(FAULT + OPENINGS)
     with serving(database, ranks=2, env={"PYTHONPATH": str(Path.cwd())}) as service:
+        cancelled = service.submit("search", PROTEINS, **ENDLESS)
+        wait_for(lambda: service.status(cancelled)["progress"] > 0)
+        service.call("DELETE", f"/api/jobs/{cancelled}")
         failing = service.submit("search", QUERIES, gap_open=9, gap_extend=2)
         others = [service.submit("search", QUERIES, top=top) for top in (1, 2)]
         assert "a planted fault" in service.status(failing, 60)["error"]
         for top, job in enumerate(others, 1):
             assert service.result(job) == wanted(QUERIES.read_text(), database, top=top)
+    assert sorted(Path("openings").read_text().split()) == 2 * ["Database"] + 2 * ["Worker"]
 
 
 def test_results_expire(database):
