@@ -9,6 +9,7 @@ from benchmarks import (
     endurance,
     homology,
     modes,
+    output,
     peers,
     projection,
     reads,
@@ -27,6 +28,7 @@ SUITES = {
     "matrices": modes.matrices,
     "evalues": significance.false_hits,
     "latency": scaling.latency,
+    "session": output.session,
     "sieve": sieve.worst_cases,
     "growth": scaling.growth,
     "parallel": scaling.parallel,
@@ -39,7 +41,7 @@ SUITES = {
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
 SIMULATED = {"long-reads": reads.long_reads, "demux": reads.recovery, "epistasis": snps.compare}
-NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release"]
+NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release", "output"]
 
 
 @click.command(epilog=f"Suites: {' '.join(NAMES)}")
@@ -67,7 +69,7 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release"]
 @click.option(
     "--released",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="The program lsdbs of an earlier version, for the suite release.",
+    help="The program lsdbs of an earlier version, for the suites release and output.",
 )
 def main(
     folder: Path,
@@ -81,11 +83,12 @@ def main(
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
     given = dict.fromkeys(FAMILY_SUITES, bool(families))
     given |= {"homology": bool(scop), "isotypes": bool(isotypes), "release": bool(released)}
+    given["output"] = bool(released)
     possible = [name for name in NAMES if given.get(name, True)]
     if not set(suites) <= set(possible):
         raise click.UsageError(
             "distances and accuracy need --families, homology --scop, isotypes --isotypes,"
-            " and release --released"
+            " and release and output --released"
         )
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
@@ -101,9 +104,9 @@ def main(
         elif scop and name == "homology":
             data.prepare()
             homology.sensitivity(scop)
-        elif released and name == "release":
+        elif released and name in ("release", "output"):
             data.prepare()
-            release.compare(stopwatch, released)
+            (release if name == "release" else output).compare(stopwatch, released)
         else:
             data.prepare()
             SUITES[name](stopwatch)

@@ -1,17 +1,20 @@
-"""Projects a batch of a search to 1,000 ranks, from what the master spends on two.
+"""Projects a search of several batches to 1,000 ranks, from what the master spends on two.
 
-The real `Shares` deals the leases, in simulated time, to a master that does one thing at a time.
+The real `Shares` and `Window` deal the leases, in simulated time, to a master that does one thing
+at a time. As in a real search, the next batch is scanned while one is traced and written.
 """
 
 import heapq
 import json
 import math
+import pickle
 import random
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from statistics import median
 from typing import NamedTuple
 
@@ -19,9 +22,8 @@ import lsdbs
 from benchmarks import data
 from benchmarks.timing import Stopwatch
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.queries import Probes, Query
+from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.ranking import Hits
-from lsdbs.analyses.search.report import Detail, Listing, paginate
 from lsdbs.analyses.search.scan import LocalScan
 from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
@@ -31,7 +33,8 @@ from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.launch import is_leader
 from lsdbs.master.master import Master
-from lsdbs.master.shares import Shares
+from lsdbs.master.shares import Shares, Window
+from lsdbs.results.table import Arrays
 from lsdbs.scoring.scheme import load_scoring
 from lsdbs.worker import pacing
 from lsdbs.worker.job import Span, Unfinished
@@ -39,7 +42,10 @@ from lsdbs.worker.job import Span, Unfinished
 _RANKS = 1000
 _RESIDUES = 24e9
 _QUERIES = 500  # a batch: mixed.fasta five times
+_BATCHES = 10
 _TOP = 500
+_PAGE_SECONDS = 0.08
+_TRANSFERS = 2000
 _REPLAY_SECONDS = 2
 _TICKS = 1e9  # of a simulated job's line, in a core's second
 
@@ -50,14 +56,15 @@ class Costs(NamedTuple):
     found: float  # the hits that pass --evalue in the batch
     lease: float  # the master's seconds for a lease and its answer
     hit: float  # and for each hit in the answer
+    transfer: float  # and to send a rank a batch's queries, or a page
     output: float  # and for the batch's output
 
 
 class Line(LocalScan):
     """Work that can be cut anywhere."""
 
-    def __init__(self, seconds: float, partitioned: bool) -> None:
-        self.size, self.partitioned = int(seconds * _TICKS), partitioned
+    def __init__(self, seconds: float) -> None:
+        self.size = int(seconds * _TICKS)
 
     def boundary(self, position: int) -> int:
         return position
@@ -90,20 +97,32 @@ class Replay(LocalScan):
         return replay
 
 
-def _time_leases(master: Master) -> None:
+def _time_messages(master: Master) -> None:
     master.load(partial(open_database, "swissprot"), "swissprot")
-    options = Options(load_scoring("BLOSUM62"), _TOP, 10, int(_RESIDUES), "score", False)
-    queries = Probes.of([Query(*r) for r in read_fasta("mixed.fasta", 10**9)], options.scoring)
+    options = Options(load_scoring("BLOSUM62"), top=_TOP, db_size=int(_RESIDUES))
+    mixed = [Query(*record) for record in read_fasta("mixed.fasta", 10**9)]
     pacing.lease_limits = lambda ranks: (5e-4, 5e-4)
     clock: list[float] = []
-    job = partial(Replay, probes=queries, options=options, selection=Selection(), sieve=True)
+    packed = PackedQueries.of(mixed, options.scoring)
+    job = partial(Replay, packed=packed, options=options, selection=Selection())
     master.run(job, lambda hits: None, lambda done: clock.append(time.thread_time()))
-    print(json.dumps([(clock[-1] - clock[0]) / (len(clock) - 1), Replay.sent]))
+    lease = (clock[-1] - clock[0]) / (len(clock) - 1)
+
+    batch = pickle.dumps(PackedQueries.of(mixed * (_QUERIES // len(mixed)), options.scoring))
+    start = time.thread_time()
+    master.map(_idle, lambda k: batch, [1.0] * _TRANSFERS, lambda k, arrays: None).wait()
+    print(json.dumps([lease, Replay.sent, (time.thread_time() - start) / _TRANSFERS]))
+
+
+def _idle(*arguments: object) -> Arrays:
+    """Leaves nearly all items to rank 1, since rank 0's own need no message."""
+    time.sleep(0.02 * is_leader())
+    return []
 
 
 def _measure() -> Costs:
     ranks = ["mpiexec", "-n", "2", sys.executable, "-m", "benchmarks.projection"]
-    (short, few), (long, many) = (
+    (short, few, _), (long, many, transfer) = (
         json.loads(subprocess.check_output([*ranks, cells])) for cells in ("1", "1e11")
     )
     mixed = list(data.read("mixed.fasta"))
@@ -122,46 +141,115 @@ def _measure() -> Costs:
     read_clocks(1)
     output, both = (after - before for before, after in zip(*clocks[-2:], strict=True))
     hit = (long - short) / (many - few)
-    return Costs(scan * scale, both - output, found * scale, short, hit, output)
+    return Costs(scan * scale, both - output, found * scale, short, hit, transfer, output)
 
 
-def _simulate(costs: Costs, job: Line, ranks: int, cores: int) -> float:
-    """The job's seconds, on ranks whose speeds are up to a tenth off what they measured."""
-    rng, power = random.Random(0), cores * _TICKS
-    speeds = [power * rng.uniform(0.9, 1.1) for _ in range(ranks)]
-    speeds = [speed * power * ranks / sum(speeds) for speed in speeds]
-    shares = Shares(job, [Span(0, job.size)], [power] * ranks, math.inf)
-    now, free = ranks * costs.lease, [0.0] * ranks  # each rank is started, and answers
-    answers = [(k * 1e-9, k % ranks, 0.0, 0.0) for k in range(pacing.LEASES_HELD * ranks)]
-    done = 1e-9
-    while answers:
-        arrival, rank, part, hits = heapq.heappop(answers)
-        now, done = max(now, arrival) + costs.lease + costs.hit * hits, done + part
-        if span := shares.lease(rank, 0):
-            free[rank], part = max(free[rank], now) + span.size / speeds[rank], span.size / job.size
+class Simulation:
+    """Ranks whose speeds are up to a tenth off what they measured, and their master."""
+
+    def __init__(self, costs: Costs, cores: int) -> None:
+        self._costs, self._cores, rng = costs, cores, random.Random(0)
+        speeds = [rng.uniform(0.9, 1.1) for _ in range(_RANKS)]
+        self._speeds = [speed * cores * _RANKS / sum(speeds) for speed in speeds]
+        self._now, self._serial = 0.0, count()  # the master's clock
+        self._events: list[tuple[float, int, Callable[[], None]]] = []
+        self._free = [0.0] * _RANKS  # when each rank will have done what it holds
+        self._paused = [0.0] * _RANKS  # for how long pages have kept it from its scans so far
+        self._scanned: set[int] = set()
+        self._written, self._is_writing = 0, False
+
+    def efficiency(self) -> float:
+        self._scan(0)
+        self._scan(1)
+        while self._events:
+            arrival, _, act = heapq.heappop(self._events)
+            self._now = max(self._now, arrival)
+            act()
+        assert self._written == _BATCHES
+        work = _BATCHES * (self._costs.scan + self._costs.align)
+        return work / (_RANKS * self._cores) / self._now
+
+    def _at(self, moment: float, act: Callable[[], None]) -> None:
+        heapq.heappush(self._events, (moment, next(self._serial), act))
+
+    def _scan(self, batch: int) -> None:
+        costs, job, done = self._costs, Line(self._costs.scan), 0
+        shares = Shares(job, [Span(0, job.size)], [self._cores * _TICKS] * _RANKS, math.inf)
+
+        def lease(rank: int) -> None:
+            if span := shares.lease(rank, 0):
+                self._queue(rank, span.size / _TICKS, partial(settle, rank, span.size))
+
+        def settle(rank: int, size: int) -> None:
+            nonlocal done
             # The advice lets as many hits through in each part as the lists hold of what is done.
-            hits = part * min(costs.found, _QUERIES * _TOP / done) if job.partitioned else 0
-            heapq.heappush(answers, (free[rank], rank, part, hits))
-    return now
+            passing = min(costs.found, _QUERIES * _TOP * job.size / max(done, 1))
+            self._now += costs.lease + costs.hit * passing * size / job.size
+            done += size
+            lease(rank)
+            if done == job.size:
+                self._scanned.add(batch)
+                self._write()
 
+        self._now += _RANKS * (costs.transfer + costs.lease)  # all orders leave together
+        for rank in [*range(_RANKS)] * pacing.LEASES_HELD:
+            lease(rank)
 
-def _efficiency(costs: Costs, cores: int) -> float:
-    listings = [Listing(number, "", "", 1, _TOP, True) for number in range(_QUERIES)]
-    pages = len(list(paginate(listings, Detail.ALIGNMENT)))
-    page = costs.align / pages
-    scan = _simulate(costs, Line(costs.scan, True), _RANKS, cores)
-    align = pages * _simulate(costs, Line(page, False), pacing.useful_ranks(page), cores)
-    return (costs.scan + costs.align) / (_RANKS * cores) / (scan + align + costs.output)
+    def _queue(self, rank: int, seconds: float, settle: Callable[[], None]) -> None:
+        """Gives a rank a lease of a scan, which it does after those that it holds."""
+        self._free[rank] = max(self._free[rank], self._now) + seconds / self._speeds[rank]
+        end, paused = self._free[rank], self._paused[rank]
+
+        def finish() -> None:
+            nonlocal end, paused
+            if self._paused[rank] == paused:
+                return settle()
+            end, paused = end + self._paused[rank] - paused, self._paused[rank]
+            self._at(end, finish)
+
+        self._at(end, finish)
+
+    def _write(self) -> None:
+        """Has the ranks trace the next batch, ahead of their scans, once its turn has come."""
+        if self._is_writing or self._written not in self._scanned:
+            return
+        self._is_writing, costs = True, self._costs
+        left = pages = math.ceil(costs.align / _PAGE_SECONDS)
+        threads = dict.fromkeys(range(min(pacing.useful_ranks(costs.align), _RANKS)), self._cores)
+        window = Window([_PAGE_SECONDS] * pages, 0, threads, math.inf)
+
+        def lease(rank: int) -> None:
+            if span := window.lease(rank, sys.maxsize, 0):
+                self._now += costs.lease + span.size * (costs.transfer + costs.output / pages)
+                pause = span.size * _PAGE_SECONDS / self._speeds[rank]
+                self._free[rank] = max(self._free[rank], self._now) + pause
+                self._paused[rank] += pause
+                wait = pacing.LONGEST_TASK  # for each thread to end its task of the scan
+                self._at(self._now + wait + max(pause, _PAGE_SECONDS), partial(settle, rank, span))
+
+        def settle(rank: int, span: Span) -> None:
+            nonlocal left
+            window.settle(span, 0)
+            lease(rank)
+            if not (left := left - span.size):
+                self._written, self._is_writing = self._written + 1, False
+                if self._written + 1 < _BATCHES:
+                    self._scan(self._written + 1)
+                self._write()
+
+        for rank in [*threads] * pacing.LEASES_HELD:
+            lease(rank)
 
 
 def project(stopwatch: Stopwatch) -> None:
     costs = Costs(*map(median, zip(*(_measure() for _ in range(stopwatch.repeats)), strict=True)))
     print(f"a batch takes a core {costs.scan:,.0f} s, and {costs.align:.1f} s for its alignments")
     print(f"the master spends {costs.lease * 1e6:.0f} us on a lease, {costs.hit * 1e6:.2f} us on a")
-    print(f"hit in it ({costs.found:,.0f} pass --evalue), and {costs.output:.2f} s on the output")
+    print(f"hit in it ({costs.found:,.0f} pass --evalue), {costs.transfer * 1e6:.0f} us on")
+    print(f"sending a batch or a page, and {costs.output:.2f} s on a batch's output")
     for cores in (1, 4, 16):
-        print(f"{_RANKS:,} ranks of {cores:2} cores: {_efficiency(costs, cores):.1%}")
+        print(f"{_RANKS:,} ranks of {cores:2} cores: {Simulation(costs, cores).efficiency():.1%}")
 
 
 if __name__ == "__main__":
-    run_on_cluster(_time_leases, Resources(threads=1, device="cpu"))
+    run_on_cluster(_time_messages, Resources(threads=1, device="cpu"))

@@ -5,12 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 import lsdbs
 from benchmarks import data
 from benchmarks.timing import Stopwatch, run
-from lsdbs.analyses.search.report import Values
 from lsdbs.scoring.background import AMINO_ACIDS, FREQUENCIES
 
 _CUTS = 0.01, 0.1, 1, 10
@@ -56,5 +55,5 @@ def false_hits(stopwatch: Stopwatch) -> None:
         print(f"  {'blastp':20} {_counts(Path('blastp.tsv').read_text().split())}", flush=True)
 
 
-def _counts(evalues: Values) -> NDArray[np.int64]:
+def _counts(evalues: ArrayLike) -> NDArray[np.int64]:
     return np.asarray(np.sort(np.array(evalues, float)).searchsorted(_CUTS, "right"))

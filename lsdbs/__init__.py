@@ -12,10 +12,15 @@ from lsdbs.version import VERSION as __version__
 __all__ = [
     "Alignment",
     "Distances",
+    "Hit",
+    "Interaction",
     "Interactions",
     "LsdbsError",
+    "OpenDatabase",
+    "ReadHit",
     "ReadHits",
     "SearchResults",
+    "Session",
     "UsageError",
     "__version__",
     "align",
@@ -34,10 +39,11 @@ __all__ = [
 
 if _TYPE_CHECKING:
     from lsdbs.analyses.distances.results import Distances
-    from lsdbs.analyses.epistasis.results import Interactions
+    from lsdbs.analyses.epistasis.results import Interaction, Interactions
     from lsdbs.analyses.msa.results import Alignment
-    from lsdbs.analyses.reads.results import ReadHits
-    from lsdbs.analyses.search.results import SearchResults
+    from lsdbs.analyses.reads.results import ReadHit, ReadHits
+    from lsdbs.analyses.search.results import Hit, SearchResults
+    from lsdbs.analyses.search.subjects import OpenDatabase
     from lsdbs.api.align import align
     from lsdbs.api.demux import demux
     from lsdbs.api.distance import distance
@@ -49,14 +55,20 @@ if _TYPE_CHECKING:
     from lsdbs.api.search import search
     from lsdbs.api.selftest import selftest
     from lsdbs.api.serve import serve
+    from lsdbs.api.session import Session
 else:
     # Each name is loaded when it is first used, so that a command does not wait for the others.
     _HOMES = {
         "Alignment": "analyses.msa.results",
         "Distances": "analyses.distances.results",
+        "Hit": "analyses.search.results",
+        "Interaction": "analyses.epistasis.results",
         "Interactions": "analyses.epistasis.results",
+        "OpenDatabase": "analyses.search.subjects",
+        "ReadHit": "analyses.reads.results",
         "ReadHits": "analyses.reads.results",
         "SearchResults": "analyses.search.results",
+        "Session": "api.session",
         "read_results": "api.export",
     }
 

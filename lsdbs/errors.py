@@ -2,7 +2,16 @@
 
 
 class LsdbsError(Exception):
-    """Bad input or a failure. The message is one line that says where and why."""
+    """Bad input or a failure. The message is one line that says where and why.
+
+    It is written with the command line's flags. `args[0]` keeps those, and `str` gives the keywords
+    of the Python function that has raised it.
+    """
+
+    _in_python: str | None = None
+
+    def __str__(self) -> str:
+        return self._in_python or super().__str__()
 
 
 class UsageError(LsdbsError, ValueError):

@@ -175,5 +175,5 @@ def read_problem(scoring, reads, references):
 
 def read_hits(device, scoring, reads, references, count=1):
     problem, pairs = read_problem(scoring, reads, references)
-    options = Options(scoring, "protein", hits=count)
+    options = Options(scoring, alphabet="protein", hits=count)
     return Finder(device, problem, len(reads), options, np.ones(len(references))).hits(pairs)

@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.gpu.warm_scan import engine_for, time_scan
-from lsdbs.analyses.search.engine import Engine
-from lsdbs.analyses.search.queries import Probes, Query
+from benchmarks.gpu.warm_scan import jobs_for, time_scan
+from lsdbs.analyses.search.jobs import SearchJobs
+from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Device, Gpu
@@ -27,22 +27,22 @@ def _measure(master: Master) -> None:
     database, query = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
         small = data.write(str(Path(folder, "small.fasta")), data.read(query))
-        time_scan(engine_for(master, small), query, repeats=1)  # the trials need their kernels
-        engine = engine_for(master, database)
+        time_scan(jobs_for(master, small), query, repeats=1)  # the trials need their kernels
+        jobs = jobs_for(master, database)
         os.environ["EMULATED_WITHOUT_KERNELS"] = "1"
-        seconds = time_scan(engine, query).seconds
+        seconds = time_scan(jobs, query).seconds
         print(f"with the kernel left out, a repeated scan takes {1e3 * seconds:.1f} ms", flush=True)
         del os.environ["EMULATED_WITHOUT_KERNELS"]
         os.environ["EMULATED_LOG"] = str(Path(folder, "log"))
-        master.examine(lambda device: _count_slots(device, engine, query))
+        master.examine(lambda device: _count_slots(device, jobs, query))
 
 
-def _count_slots(device: Device, engine: Engine, query: str) -> None:
+def _count_slots(device: Device, jobs: SearchJobs, query: str) -> None:
     """Sieves the whole database as one task, which takes the emulator minutes."""
     if not isinstance(device, Gpu):
         return
-    probes = Probes.of([Query(*record) for record in read_fasta(query, 10**9)], engine.scoring)
-    problem = probes.problem(engine.scoring, subjects := engine.database.subjects)
+    packed = PackedQueries.of([Query(*record) for record in read_fasta(query, 10**9)], jobs.scoring)
+    problem = packed.problem(jobs.scoring, subjects := jobs.database.subjects)
     pairwise.scanner(device, problem, True).scan(Floors.level(10**6, 1, range(len(subjects))))
     launch = r"ROWS=(\d+).* steps=(\d+) time=(\d+)"
     launches = re.findall(launch, Path(os.environ["EMULATED_LOG"]).read_text())

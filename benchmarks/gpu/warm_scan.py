@@ -13,9 +13,9 @@ from statistics import median
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from lsdbs.analyses.search.engine import Engine
+from lsdbs.analyses.search.jobs import SearchJobs
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.queries import Query
+from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
 from lsdbs.formats.fasta import read_fasta
@@ -37,29 +37,24 @@ class Timing(NamedTuple):
     scores: list[list[int]]  # each query's best
 
 
-def engine_for(master: Master, path: str) -> Engine:
+def jobs_for(master: Master, path: str) -> SearchJobs:
     database = master.load(partial(open_database, path), path)
-    return Engine(master, database, Selection(), _SCORING, sieve=True)
+    return SearchJobs(master, database, Selection(), _SCORING)
 
 
-def time_scan(engine: Engine, path: str, repeats: int = _MOST_REPEATS) -> Timing:
+def time_scan(jobs: SearchJobs, path: str, repeats: int = _MOST_REPEATS) -> Timing:
     """The first scan, which warms the card up, does not count unless it is the only one."""
-    queries, residues = (
-        [Query(*r) for r in read_fasta(path, 10**9)],
-        engine.database.subjects.residues,
-    )
-    options, runs = (
-        Options(_SCORING, TOP, 10, residues, "score", False),
-        list[tuple[float, float]](),
-    )
+    queries = [Query(*record) for record in read_fasta(path, 10**9)]
+    residues, runs = jobs.database.subjects.residues, list[tuple[float, float]]()
+    options = Options(_SCORING, top=TOP, db_size=residues)
     while len(runs) < repeats and (
         len(runs) <= _LEAST_REPEATS or sum(seconds for seconds, _ in runs[1:]) < _LEAST_SECONDS
     ):
         with _timing_waits() as waits:
             start = time.perf_counter()
-            lists = engine.scan(queries, options, unwatched)
+            lists = jobs.scan(PackedQueries.of(queries, _SCORING), options, unwatched)()
             runs.append((seconds := time.perf_counter() - start, seconds - sum(waits)))
-    best = (lists.read(k, range(lists.reported(k, None)[0])) for k in range(len(queries)))
+    best = (lists.read(k, range(lists.kept[k])) for k in range(len(queries)))
     seconds, host_seconds = map(median, zip(*runs[1:] or runs, strict=True))
     cells = residues * sum(len(query.codes) for query in queries)
     return Timing(cells, seconds, host_seconds, [hits["score"].tolist() for hits in best])
@@ -81,8 +76,8 @@ def _timing_waits() -> Iterator[list[float]]:
 
 
 def _lead(master: Master) -> None:
-    engine = engine_for(master, sys.argv[2])
-    print(json.dumps([time_scan(engine, path) for path in sys.argv[3:]]))
+    jobs = jobs_for(master, sys.argv[2])
+    print(json.dumps([time_scan(jobs, path) for path in sys.argv[3:]]))
     if any(usage.failed for rank in master.report().ranks for usage in rank.usage):
         raise SystemExit("the GPU has failed")
 

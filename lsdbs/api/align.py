@@ -1,27 +1,27 @@
 from collections.abc import Callable
-from contextlib import nullcontext
+from dataclasses import replace
 
-from lsdbs.analyses.reads.analysis import Analysis, read_references
+from lsdbs.analyses.reads.analysis import ReadAlignment, read_references
 from lsdbs.analyses.reads.batch import Source
 from lsdbs.analyses.reads.options import Options, choose_scoring
-from lsdbs.analyses.reads.output.choice import choose, open_output
-from lsdbs.analyses.reads.report import Origin, Report
+from lsdbs.analyses.reads.pages import KIND
 from lsdbs.analyses.reads.results import ReadHits
 from lsdbs.analyses.reads.stream import can_resume, resume
+from lsdbs.api.calls import run_analysis
 from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.files import PathLike, describe
-from lsdbs.master.cluster import run_on_cluster
-from lsdbs.master.hardware import Resources
+from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
-from lsdbs.results.base import Kept
-from lsdbs.results.seal import Sealed
-from lsdbs.version import VERSION
+from lsdbs.options import naming_keywords
+from lsdbs.results.base import source_of
+from lsdbs.results.writers import open_writer
 
 
+@naming_keywords(Options)
 def align(
-    reads: PathLike,
-    references: PathLike,
+    reads: SequenceSource,
+    references: SequenceSource,
     output: PathLike | None = None,
     *,
     outfmt: str | None = None,
@@ -49,35 +49,26 @@ def align(
 ) -> ReadHits:
     """Aligns each read with each reference, in full detail.
 
-    The options are those of `lsdbs align`. `output`, `progress` and MPI work as in `search`.
+    The options are those of `lsdbs align`. Sequences, `output`, `progress` and MPI work as in
+    `search`.
     """
-    minimums = {
-        "score": min_score,
-        "base_score": min_base_score,
-        "relative_score": min_relative_score,
-        "identity": min_identity,
-        "read_coverage": min_read_coverage,
-        "reference_coverage": min_reference_coverage,
-    }
+    arguments = dict(locals())
 
     def lead(master: Master) -> ReadHits:
-        check_outputs(output, outfmt, [reads, references, *filter(None, [matrix])])
-        chosen = "" if output is None else choose(output, outfmt)
-        targets, letters = read_references(references, alphabet, matrix)
+        given = Options.given(arguments)
+        paths = as_file(reads, "reads", qualities=True), as_file(references, "references")
+        check_outputs(output, outfmt, [*paths, *filter(None, [matrix])])
+        text = ReadHits._text_format(output, outfmt)
+        targets, letters = read_references(paths[1], alphabet, matrix)
         scoring = choose_scoring(letters, matrix, match, mismatch, gap_open, gap_extend)
-        filters = {name: least for name, least in minimums.items() if least}
-        options = Options(scoring, letters, strand, hits, best, rank_by, filters)
-        origin, kept = Origin(VERSION, options, targets), Kept[Report]()
-        analysis = Analysis(master, origin, describe(references))
-        source = Source(reads)
-        with (
-            master.producing(output, checkpoint_every * can_resume(reads)),
-            nullcontext(kept) if output is None else open_output(output, chosen, origin) as sink,
-        ):
-            resume(master, reads, analysis.identity())
-            analysis.run(source, sink, progress or unwatched)
-            sink.end(run := master.report())
-        stored = Sealed.of(output) if output is not None and chosen == "hdf5" else None
-        return ReadHits(origin, analysis.totals, run, kept if output is None else stored)
+        options = replace(Options(scoring, **given), alphabet=letters)
+        analysis = ReadAlignment(master, options, targets, describe(paths[1]))
+        source = Source(paths[0])
+        with master.producing(output, checkpoint_every * can_resume(paths[0])):
+            resume(master, paths[0], analysis.identity() | {"format": type(text).__name__})
+            with open_writer(output, text, KIND, analysis.provenance) as writer:
+                totals = analysis.run(source, writer, progress or unwatched)
+                writer.end(run := master.report())
+        return ReadHits(analysis.provenance, totals, run, source_of(writer, output, text))
 
-    return run_on_cluster(lead, Resources(threads, device, memory))
+    return run_analysis(lead, threads, device, memory)

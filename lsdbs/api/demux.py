@@ -10,24 +10,26 @@ from lsdbs.analyses.reads.demux.files import SampleFiles
 from lsdbs.analyses.reads.demux.job import DemuxJob
 from lsdbs.analyses.reads.letters import encode
 from lsdbs.analyses.reads.stream import can_resume, resume, run_batches
+from lsdbs.api.calls import run_analysis
 from lsdbs.errors import UsageError
 from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.folders import anchor, whole_folder
 from lsdbs.formats.outputs import is_stream
-from lsdbs.master.cluster import run_on_cluster
-from lsdbs.master.hardware import Resources
+from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
+from lsdbs.options import naming_keywords
 
 
+@naming_keywords()
 def demux(
-    reads: PathLike,
+    reads: SequenceSource,
     output: PathLike,
     *,
     tags: PathLike,
-    primers: PathLike | None = None,
-    reverse_primers: PathLike | None = None,
+    primers: SequenceSource | None = None,
+    reverse_primers: SequenceSource | None = None,
     primer_errors: int | None = None,
     tag_errors: int | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
@@ -43,25 +45,28 @@ def demux(
     """
 
     def lead(master: Master) -> dict[str, Any]:
-        inputs = [reads, tags, *filter(None, [primers, reverse_primers])]
+        path = as_file(reads, "reads", qualities=True)
+        forward = None if primers is None else as_file(primers, "primers")
+        reverse = None if reverse_primers is None else as_file(reverse_primers, "reverse_primers")
+        inputs = [path, tags, *filter(None, [forward, reverse])]
         check_outputs(output, None, inputs)
         if not os.fspath(output) or is_stream(output) or Path(output).is_file():
             raise UsageError(f"each sample gets a file, so name a folder, not {str(output)!r}")
-        design = Design.read(primers, reverse_primers, tags, primer_errors, tag_errors)
-        source = Source(reads)
+        design = Design.read(forward, reverse, tags, primer_errors, tag_errors)
+        source = Source(path)
         ending = ".fastq" if source.is_fastq else ".fasta"
 
         def job_for(batch: Batch) -> Callable[[Design], DemuxJob]:
             return partial(DemuxJob, reads=encode(batch, "dna", source.name, both_strands=True))
 
         with (
-            master.producing(anchor(output, ending), checkpoint_every * can_resume(reads)),
+            master.producing(anchor(output, ending), checkpoint_every * can_resume(path)),
             whole_folder(output, ending, inputs) as folder,
         ):
-            resume(master, reads, design.identity())
+            resume(master, path, design.identity())
             master.share(design)
             files = SampleFiles(folder, design.samples)
             run_batches(master, source, MOST_READS, job_for, files.write, progress or unwatched)
             return files.finish()
 
-    return run_on_cluster(lead, Resources(threads, device, memory))
+    return run_analysis(lead, threads, device, memory)

@@ -1,3 +1,5 @@
+from typing import get_args
+
 from lsdbs.analyses.distances.results import Distances
 from lsdbs.analyses.epistasis.results import Interactions
 from lsdbs.analyses.msa.results import Alignment
@@ -6,30 +8,19 @@ from lsdbs.analyses.search.results import SearchResults
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.master.cluster import run_on_leader
-from lsdbs.results.seal import Sealed
+from lsdbs.options import naming_keywords
+from lsdbs.results.base import read_file
+
+AnyResults = SearchResults | Distances | Alignment | ReadHits | Interactions
 
 
-def read_results(path: PathLike) -> SearchResults | Distances | Alignment | ReadHits | Interactions:
+def read_results(path: PathLike) -> AnyResults:
     """Opens the HDF5 output of any command. Its inputs are not needed."""
-    from lsdbs.analyses.distances import stored as distances  # h5py is slow to import
-    from lsdbs.analyses.epistasis import stored as pairs
-    from lsdbs.analyses.msa.output import stored as alignment
-    from lsdbs.analyses.reads.output import stored as reads
-    from lsdbs.analyses.search.output import stored as hits
-    from lsdbs.results.hdf5 import kind_of
-
-    match kind_of(path):
-        case distances.KIND:
-            return Distances(*distances.read_summary(path), Sealed.of(path))
-        case alignment.KIND:
-            return Alignment(*alignment.read(path))
-        case reads.KIND:
-            return ReadHits(*reads.read_summary(path), Sealed.of(path))
-        case pairs.KIND:
-            return Interactions(*pairs.read_summary(path), Sealed.of(path))
-    return SearchResults(*hits.read_summary(path), Sealed.of(path))
+    results: AnyResults = read_file(path, *get_args(AnyResults))
+    return results
 
 
+@naming_keywords()
 def export(
     results: PathLike, output: PathLike = STANDARD, *, outfmt: str | int | None = None
 ) -> None:

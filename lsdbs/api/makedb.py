@@ -1,22 +1,40 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Set, ValuesView
 from typing import Any
 
 from lsdbs.api.info import describe_database
 from lsdbs.database.build import build_database, extend_database
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, PathLike
+from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.cluster import run_on_leader
+from lsdbs.options import naming_keywords
 
 
+@naming_keywords()
 def makedb(
-    fasta: PathLike | Sequence[PathLike], output: PathLike, *, append: bool = False
+    fasta: SequenceSource | Iterable[PathLike], output: PathLike, *, append: bool = False
 ) -> dict[str, Any]:
-    """Makes the folder `output` a database of FASTA files, or adds them. Returns its `info`."""
-    sources = [fasta] if isinstance(fasta, str | os.PathLike) else list(fasta)
-    if not sources:
+    """Makes the folder `output` a database of sequences, or adds them. Returns its `info`.
+
+    They are one or more FASTA files, or any of the objects that `search` takes.
+    """
+
+    def make() -> dict[str, Any]:
+        if output == STANDARD:
+            raise UsageError("a database is a folder, and cannot go to standard output")
+        write = extend_database if append else build_database
+        return describe_database(write(_as_files(fasta), output))
+
+    return run_on_leader(make)
+
+
+def _as_files(fasta: Any) -> list[PathLike]:
+    fasta = list(fasta) if isinstance(fasta, Iterator | Set | ValuesView) else fasta
+    if not isinstance(fasta, list | tuple) or not all(
+        isinstance(f, str | os.PathLike) for f in fasta
+    ):
+        return [as_file(fasta, "fasta")]
+    if not fasta:
         raise UsageError("a database needs at least one FASTA file")
-    if output == STANDARD:
-        raise UsageError("a database is a folder, and cannot go to standard output")
-    write = extend_database if append else build_database
-    return run_on_leader(lambda: describe_database(write(sources, output)))
+    return [as_file(each, "fasta") for each in fasta]

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
-from lsdbs.analyses.msa.output.choice import (
+from lsdbs.analyses.msa.options import Options
+from lsdbs.analyses.msa.output.writing import (
     FORMATS,
     check_names,
     check_room,
@@ -9,23 +10,27 @@ from lsdbs.analyses.msa.output.choice import (
 )
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.msa.task import Task
+from lsdbs.api.calls import run_analysis
 from lsdbs.api.remote import run_remotely
 from lsdbs.formats.choice import check_outputs, choose_format
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import optional_text
-from lsdbs.master.cluster import run_on_cluster, run_on_leader
-from lsdbs.master.hardware import Resources
+from lsdbs.formats.records import SequenceSource, as_file
+from lsdbs.master.cluster import run_on_leader
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
+from lsdbs.options import naming_keywords
+from lsdbs.results.base import read_file
 
 
+@naming_keywords(Options)
 def msa(
-    fasta: PathLike,
+    fasta: SequenceSource,
     output: PathLike | None = None,
     *,
     outfmt: str | None = None,
     method: str = "auto",
-    add: PathLike | None = None,
+    add: SequenceSource | None = None,
     guide_tree: PathLike | None = None,
     tree: PathLike | None = None,
     alphabet: str = "auto",
@@ -37,38 +42,40 @@ def msa(
     memory: int | str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Alignment:
-    """Aligns the sequences of a FASTA file with each other, or adds them to the alignment `add`.
+    """Aligns sequences with each other, or adds them to the alignment `add`.
 
-    The options are those of `lsdbs msa`. `progress` and MPI work as in `search`. The result holds
-    the alignment whether or not there is an `output`.
+    The options are those of `lsdbs msa`. Sequences, `progress` and MPI work as in `search`. The
+    result holds the alignment whether or not there is an `output`.
     """
+    arguments = dict(locals())
 
-    def choose() -> str:
-        check_outputs(output, outfmt, [fasta, *filter(None, [add, guide_tree])], tree=tree)
-        return "" if output is None else choose_format(output, outfmt, FORMATS)
+    def prepare() -> tuple[PathLike, str]:
+        """Returns the file of sequences, and the output's format."""
+        path = as_file(fasta, "fasta")
+        arguments["add"] = aligned = None if add is None else as_file(add, "add")
+        check_outputs(output, outfmt, [path, *filter(None, [aligned, guide_tree])], tree=tree)
+        return path, "" if output is None else choose_format(output, outfmt, FORMATS)
 
     def lead(master: Master) -> Alignment:
-        chosen = choose()
-        task = Task.read(master.memory, fasta, method, add, guide_tree, alphabet)
+        path, chosen = prepare()
+        task = Task.read(master.memory, path, Options(**Options.given(arguments)))
         check_names(chosen, task.family.titles)
         check_room("newick" if tree is not None else chosen, task.family, master.memory)
         with master.producing(output, checkpoint_every), optional_text(tree) as tree_file:
             master.resume(task.identity())
-            rows, origin = task.run(master, progress or unwatched)
+            rows, provenance = task.run(master, progress or unwatched)
             if tree_file:
                 write_tree(tree_file, rows)
             if output is not None:
-                write_alignment(output, chosen, rows, origin, master.report())
-        return Alignment(rows, origin, master.report())
+                write_alignment(output, chosen, rows, provenance, master.report())
+        return Alignment(rows, provenance, master.report())
 
-    def send(url: str) -> Alignment:
-        from lsdbs.analyses.msa.output import stored  # h5py is slow to import
-
-        options = {"method": method, "alphabet": alphabet, "outfmt": choose() or None}
-        files = {"fasta": fasta, "add": add, "guide_tree": guide_tree}
+    def send() -> Alignment:
+        path, chosen = prepare()
         with optional_text(tree) as tree_file:
-            with run_remotely(url, token, "msa", files, options, progress) as results:
-                alignment = Alignment(*stored.read(results))
+            sent = arguments | {"tree": None}  # it is made here
+            with run_remotely("msa", Options, sent, fasta=path, outfmt=chosen or None) as fetched:
+                alignment: Alignment = read_file(fetched, Alignment)
             if tree_file:
                 tree_file.write(alignment.newick())
             if output is not None:
@@ -76,5 +83,5 @@ def msa(
         return alignment
 
     if server is not None:
-        return run_on_leader(lambda: send(server))
-    return run_on_cluster(lead, Resources(threads, device, memory))
+        return run_on_leader(send)
+    return run_analysis(lead, threads, device, memory)

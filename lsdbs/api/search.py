@@ -1,37 +1,42 @@
+import os
 from collections.abc import Callable
 from contextlib import ExitStack
 
 from lsdbs.analyses.search.analysis import Search
+from lsdbs.analyses.search.columns import Detail
 from lsdbs.analyses.search.filters import Filters, Taxids
-from lsdbs.analyses.search.options import DEFAULT_TOP, Options
-from lsdbs.analyses.search.output.choice import choose_destination
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.output.choice import Outfmt
+from lsdbs.analyses.search.pages import KIND
 from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
-from lsdbs.analyses.search.report import Output
-from lsdbs.analyses.search.results import KeptReports, SearchResults
+from lsdbs.analyses.search.results import SearchResults
 from lsdbs.analyses.search.sources import Sources
+from lsdbs.analyses.search.subjects import OpenDatabase, path_of
+from lsdbs.api.calls import run_analysis
 from lsdbs.api.remote import run_remotely
 from lsdbs.errors import UsageError
 from lsdbs.formats.choice import check_outputs
 from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import claim
-from lsdbs.master.cluster import run_on_cluster, run_on_leader
-from lsdbs.master.hardware import Resources
+from lsdbs.formats.records import SequenceSource, as_file
+from lsdbs.master.cluster import run_on_leader
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
-from lsdbs.results.seal import Sealed
-from lsdbs.scoring.matrix import is_built_in
-from lsdbs.scoring.scheme import load_scoring
+from lsdbs.options import naming_keywords
+from lsdbs.results.base import read_file, source_of
+from lsdbs.results.writers import open_writer
 
 
+@naming_keywords(Options)
 def search(
-    queries: PathLike,
-    database: PathLike | None = None,
+    queries: SequenceSource,
+    database: SequenceSource | OpenDatabase | None = None,
     output: PathLike | None = None,
     *,
     outfmt: str | int | None = None,
-    top: int = DEFAULT_TOP,
+    top: int = Options.top,
     evalue: float | None = None,
     db_size: int | None = None,
     rank_by: str = "score",
@@ -62,101 +67,71 @@ def search(
 ) -> SearchResults:
     """Finds each query's best alignments in a database or a FASTA file.
 
+    The queries and the database may also be SeqRecords, a mapping of names to letters, or pairs.
     The options are those of `lsdbs search`. With `output`, hits are written as they are found, and
     a call that was cut off resumes from its checkpoint; without, they are kept in the result.
     `progress` is told what fraction of the scan is done.
     With `server`, the work is sent to `lsdbs serve` at that URL.
     Under MPI every rank makes this call and gets the same result, and only rank 0 writes.
     """
-
-    settings = {
-        "top": top,
-        "evalue": evalue,
-        "db_size": db_size,
-        "rank_by": rank_by,
-        "keep_ties": keep_ties,
-        "mode": mode,
-        "window": window,
-        "iterations": iterations,
-        "inclusion_evalue": inclusion_evalue,
-        "composition": composition,
-    }
+    arguments = dict(locals())
 
     def lead(master: Master) -> SearchResults:
         if database is None:
             raise UsageError("give a database, or --server")
-        sources = Sources.find(queries, query_format)
+        path = as_file(queries, "queries")
+        subjects = database if isinstance(database, OpenDatabase) else as_file(database, "database")
+        sources = Sources.find(path, Options.given(arguments).get("query_format"))
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
-        inputs = [*sources.formats, *filter(None, (database, matrix, filters.taxonomy, ids))]
+        inputs = [
+            *sources.formats,
+            path_of(subjects),
+            *filter(None, (matrix, filters.taxonomy, ids)),
+        ]
         check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
-        scoring = load_scoring(matrix, gap_open, gap_extend)
-        options = Options.choose(scoring, sources.have_matrices, **settings)
-        destination = None if output is None else choose_destination(output, outfmt, options.mode)
+        options = Options.choose(arguments, sources.have_profiles)
+        chosen = None if output is None else Outfmt.choose(output, outfmt, options.mode)
 
-        kept = KeptReports()
         with (
-            master.producing(destination.anchor if destination else None, checkpoint_every),
+            master.producing(chosen.anchor if chosen else None, checkpoint_every),
             ExitStack() as outputs,
         ):
-            given = Queries(sources.read(scoring), master.scratch)
-            scoring.check_letters(given.letters, describe(queries))
-            sink: Output = (
-                outputs.enter_context(destination.open(given.count, inputs))
-                if destination
-                else kept
-            )
-            picture, matrices = outputs.enter_context(plotting(plot, options, given.count)), None
+            given = Queries(sources.read(options.scoring), options.iterations > 1, master.scratch)
+            options.scoring.check_letters(given.letters, describe(path))
+            picture, pssms = outputs.enter_context(plotting(plot, options, given.count)), None
             if save_pssm is not None:
                 outputs.enter_context(claim(anchor(save_pssm, ".pssm")))
-                matrices = outputs.enter_context(
+                pssms = outputs.enter_context(
                     file_for_each(save_pssm, given.count, ".pssm", inputs)
                 )
 
-            analysis = Search(master, given, database, filters, options, sieve)
-            asked = {
-                "--outfmt": destination and destination.outfmt,
-                "--plot": "on" if picture else "off",
-            }
+            analysis = Search(master, given, subjects, filters, options)
+            asked = {"--outfmt": chosen, "--plot": "on" if picture else "off"}
             master.resume(analysis.identity() | asked)
-            sink.begin(analysis.origin)
-            totals = analysis.run(sink, matrices, picture, progress or unwatched)
-            run = master.report()
-            sink.end(run)
-        if destination is None:
-            return SearchResults(analysis.origin, totals, run, kept)
-        stored = Sealed.of(destination.path) if destination.format == "hdf5" else None
-        return SearchResults(analysis.origin, totals, run, stored)
+            text = chosen.text_format(given.count, inputs) if chosen else None
+            writer = outputs.enter_context(open_writer(output, text, KIND, analysis.provenance))
+            detail = text.detail if text else Detail.ROWS
+            totals = analysis.run(writer, progress or unwatched, detail, pssms, picture)
+            writer.end(run := master.report())
+        return SearchResults(analysis.provenance, totals, run, source_of(writer, output, text))
 
-    def send(url: str) -> SearchResults:
-        from lsdbs.analyses.search.output import stored  # h5py is slow to import
-
-        for option, path in {"plot": plot, "save-pssm": save_pssm, "taxonomy": taxonomy}.items():
-            if path is not None:
-                raise UsageError(f"--{option} cannot be used with --server")
-        own_matrix = None if is_built_in(matrix) else matrix
-        check_outputs(output, outfmt, [queries, *filter(None, (own_matrix, ids))])
+    def send() -> SearchResults:
+        if not isinstance(database, str | os.PathLike | None):
+            raise UsageError("with --server, the database is the name of one there")
+        path, filters = (
+            as_file(queries, "queries"),
+            Filters.parse(taxids, exclude_taxids, None, None),
+        )
+        check_outputs(output, outfmt, [path, *filter(None, (matrix, ids))])
         if output is not None:
-            choose_destination(output, outfmt, mode)
-        filters = Filters.parse(taxids, exclude_taxids, None, None)
-        options = settings | {
-            "database": database and short_name(database),
-            "query_format": query_format,
-            "taxids": filters.taxids or None,
-            "exclude_taxids": filters.exclude_taxids or None,
-            "matrix": None if own_matrix else matrix,
-            "gap_open": gap_open,
-            "gap_extend": gap_extend,
-            "sieve": sieve,
-        }
-        files = {"fasta": queries, "matrix": own_matrix, "ids": ids}
-        with run_remotely(url, token, "search", files, options, progress) as path:
-            summary = stored.read_summary(path)
-            if output is None:
-                return SearchResults(*summary, list(stored.read_reports(path)))
-            SearchResults(*summary, Sealed.of(path)).write(output, outfmt)
-        is_hdf5 = choose_destination(output, outfmt, mode).format == "hdf5"
-        return SearchResults(*summary, Sealed.of(output) if is_hdf5 else None)
+            Outfmt.choose(output, outfmt, mode)
+        taxa = {"taxids": filters.taxids or None, "exclude_taxids": filters.exclude_taxids or None}
+        fields = {"fasta": path, "database": database and short_name(database)}
+        with run_remotely("search", Options, arguments | taxa, **fields) as fetched:
+            results: SearchResults = read_file(fetched, SearchResults)
+            results._move_to(output, outfmt)
+        return results
 
     if server is not None:
-        return run_on_leader(lambda: send(server))
-    return run_on_cluster(lead, Resources(threads, device, memory))
+        return run_on_leader(send)
+    return run_analysis(lead, threads, device, memory)

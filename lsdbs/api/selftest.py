@@ -4,8 +4,10 @@ from lsdbs.kernels.selftest import examine
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
+from lsdbs.options import naming_keywords
 
 
+@naming_keywords()
 def selftest(*, device: str = "auto") -> list[dict[str, Any]]:
     """Tests every kernel on every device of every rank, and returns a row for each.
 

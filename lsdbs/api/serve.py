@@ -9,10 +9,12 @@ from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
 from lsdbs.master.memory import parse_size
+from lsdbs.options import naming_keywords
 from lsdbs.service.client import check_token
 from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT, Settings
 
 
+@naming_keywords()
 def serve(
     databases: PathLike | Sequence[PathLike],
     *,

@@ -101,7 +101,10 @@ def main() -> NoReturn:
     except click.UsageError as error:
         status, message = 2, f"lsdbs: error: {error.format_message()}"
     except LsdbsError as error:
-        status, message = 2 if isinstance(error, UsageError) else 1, f"lsdbs: error: {error}"
+        status, message = (
+            2 if isinstance(error, UsageError) else 1,
+            f"lsdbs: error: {error.args[0]}",
+        )
     except MemoryError:
         status, message = 1, "lsdbs: error: out of memory"
     except Stopped as stopped:

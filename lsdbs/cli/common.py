@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 import click
 
-from lsdbs.database.family import ALPHABETS
+from lsdbs.formats.records import PathArgument
 from lsdbs.master.hardware import DEVICE_CHOICES
 from lsdbs.master.launch import is_leader
 from lsdbs.master.master import CHECKPOINT_SECONDS
 from lsdbs.master.memory import parse_memory
+from lsdbs.options import Option, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -74,21 +75,36 @@ checkpoint_option = click.option(
 )
 
 
-def alphabet_option(guess: str) -> Callable[[Command], Command]:
+def declared_options(options: type[Options]) -> Callable[[Command], Command]:
+    """Gives a command a flag for each declared option."""
+    return _together(*map(_flag, options.declared()))
+
+
+def _flag(option: Option) -> Callable[[Any], Any]:
+    if option.accepts is bool:
+        off = "" if option.default is False else f"/--no-{option.flag[2:]}"
+        return click.option(
+            option.flag + off, is_flag=True, default=option.default, help=option.help
+        )
+    if option.multiple:
+        kind: dict[str, Any] = {"multiple": True, "callback": lambda _, __, given: given or None}
+    elif option.choices:
+        kind = {"type": click.Choice(option.choices, case_sensitive=False)}
+    else:
+        numbers = {int: int, int | None: int, float: float, float | None: float}
+        kind = {"type": numbers.get(option.accepts, PathArgument)}
+    shown = "" if option.default is None or option.help.endswith("]") else f" [{option.default}]"
     return click.option(
-        "--alphabet",
-        type=click.Choice(ALPHABETS, case_sensitive=False),
-        default="auto",
-        help=f"dna is RNA too. [auto: {guess}]",
+        option.flag,
+        default=option.default,
+        metavar=option.metavar,
+        help=option.help + shown,
+        **kind,
     )
 
 
-family_options = _together(
-    click.option(
-        "--tree", metavar="FILE", help="Also write the neighbour-joining tree, as Newick."
-    ),
-    alphabet_option("dna if the letters are nearly all A, C, G, T, U or N"),
-)
+def path_argument(name: str, **details: Any) -> Callable[[Command], Command]:
+    return click.argument(name, type=PathArgument, **details)
 
 
 def output_options(formats: str) -> Callable[[Command], Command]:
@@ -101,24 +117,6 @@ def output_options(formats: str) -> Callable[[Command], Command]:
             help="Where the results go; .h5 is HDF5. [standard output]",
         ),
         click.option("--outfmt", metavar="FORMAT", help=formats),
-    )
-
-
-def scoring_options(matrix: str | None, remark: str = "") -> Callable[[Command], Command]:
-    return _together(
-        click.option(
-            "--matrix",
-            default=matrix,
-            metavar="NAME|FILE",
-            help=f"BLOSUM45, 50, 62, 80 or 90; PAM30, 70 or 250; or a file. [BLOSUM62{remark}]",
-        ),
-        click.option(
-            "--gap-open",
-            type=int,
-            metavar="N",
-            help="A gap of k costs open + k * extend. [11 for BLOSUM62]",
-        ),
-        click.option("--gap-extend", type=int, metavar="N", help="[1 for BLOSUM62]"),
     )
 
 

@@ -3,15 +3,24 @@ from typing import Any
 import click
 
 from lsdbs.api.demux import demux
-from lsdbs.cli.common import checkpoint_option, everywhere, show_progress, tell
+from lsdbs.cli.common import checkpoint_option, everywhere, path_argument, show_progress, tell
+from lsdbs.formats.records import PathArgument
 from lsdbs.formats.wording import counted
 
 
 @click.command("demux")
-@click.argument("reads")
-@click.option("--primers", metavar="FASTA", help="[those in the table, as QIIME's has them]")
+@path_argument("reads")
 @click.option(
-    "--reverse-primers", metavar="FASTA", help="Those that have no tag, and are only trimmed."
+    "--primers",
+    type=PathArgument,
+    metavar="FASTA",
+    help="[those in the table, as QIIME's has them]",
+)
+@click.option(
+    "--reverse-primers",
+    type=PathArgument,
+    metavar="FASTA",
+    help="Those that have no tag, and are only trimmed.",
 )
 @click.option(
     "--tags", required=True, metavar="TABLE", help="Each sample's tag: QIIME's mapping, CSV or TSV."

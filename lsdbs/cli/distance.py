@@ -2,23 +2,23 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.distances.options import Options
 from lsdbs.api.distance import distance
 from lsdbs.cli.common import (
     checkpoint_option,
+    declared_options,
     everywhere,
-    family_options,
     output_options,
-    scoring_options,
+    path_argument,
     show_progress,
     tell,
 )
 
 
 @click.command("distance")
-@click.argument("fasta")
-@output_options("phylip, table (.tsv), hdf5 (.h5) or newick (.nwk). [by the ending, or phylip]")
-@family_options
-@scoring_options(None, "; for DNA +5/-4, with gaps of 12 and 4")
+@path_argument("fasta")
+@output_options("phylip, table (.tsv), hdf5 (.h5) or newick (.nwk). [by the extension, or phylip]")
+@declared_options(Options)
 @checkpoint_option
 @everywhere
 def command(quiet: bool, **options: Any) -> None:

@@ -1,11 +1,11 @@
 import click
 
 from lsdbs.api.makedb import makedb
-from lsdbs.cli.common import everywhere, tell
+from lsdbs.cli.common import everywhere, path_argument, tell
 
 
 @click.command("makedb")
-@click.argument("fasta", nargs=-1, required=True)
+@path_argument("fasta", nargs=-1, required=True)
 @click.option("--output", "-o", required=True, metavar="DB", help="The folder to make.")
 @click.option("--append", is_flag=True, help="Add to the database that is there.")
 @everywhere

@@ -2,13 +2,14 @@ from typing import Any
 
 import click
 
-from lsdbs.analyses.msa.methods import METHODS
+from lsdbs.analyses.msa.options import Options
 from lsdbs.api.msa import msa
 from lsdbs.cli.common import (
     checkpoint_option,
+    declared_options,
     everywhere,
-    family_options,
     output_options,
+    path_argument,
     server_options,
     show_progress,
     tell,
@@ -16,20 +17,12 @@ from lsdbs.cli.common import (
 
 
 @click.command("msa")
-@click.argument("fasta")
+@path_argument("fasta")
 @output_options(
     "fasta, clustal (.aln), stockholm (.sto), phylip (.phy), a3m, html, json,"
-    " hdf5 (.h5) or newick (.nwk). [by the ending, or fasta]"
+    " hdf5 (.h5) or newick (.nwk). [by the extension, or fasta]"
 )
-@click.option(
-    "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
-    default="auto",
-    help="[auto: accurate for up to some hundreds of sequences, and else fast]",
-)
-@click.option("--add", metavar="ALIGNMENT", help="Add FASTA to this alignment. Its columns stay.")
-@click.option("--guide-tree", metavar="FILE", help="Join the sequences along this Newick tree.")
-@family_options
+@declared_options(Options)
 @server_options
 @checkpoint_option
 @everywhere

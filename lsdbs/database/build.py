@@ -11,7 +11,7 @@ from lsdbs.database.reader import Database
 from lsdbs.database.writer import RUN_BYTES, write_records
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.fasta import Record, read_fasta
-from lsdbs.formats.files import STANDARD, Pasted, PathLike, reading, writing
+from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, reading, writing
 from lsdbs.formats.outputs import claim, flush_to_disk, temporary_beside
 
 LONGEST_SUBJECT = 2_000_000_000  # positions are 32-bit
@@ -78,7 +78,7 @@ def open_database(path: PathLike, memory: int) -> Database:
 
 def _records(sources: Sequence[PathLike], count: int) -> Iterator[Record]:
     for source in sources:
-        if source != STANDARD and not isinstance(source, Pasted):
+        if source != STANDARD and not isinstance(source, MemoryFile):
             with reading(source):
                 Path(source).stat()  # a mistyped last name should not wait for the others
     for source in sources:

@@ -14,14 +14,14 @@ from lsdbs.formats.outputs import flush_to_disk, temporary_beside
 MANIFEST = "manifest.json"
 DATA_FILES = ("residues", "offsets", "ordinals", "taxa", "headers", "header_offsets")
 BLOCK_BYTES = 1 << 20  # each has a checksum, so that a rank checks only what it reads
-DIGITS = 16  # of a block's checksum
+CHECKSUM_DIGITS = 16  # of a block's checksum
 
 _FORMAT = "lsdbs database"
 _VERSION = 1
 
 
 @dataclass
-class Stored:
+class DataFile:
     """The manifest's entry for a data file. Bytes past `size` are not part of the database."""
 
     size: int = 0
@@ -35,7 +35,7 @@ class Manifest:
     longest: int = 0
     letters: str = ""  # those that occur
     checksum: str = "0" * 32  # of the records and their order, however they are laid out
-    files: dict[str, Stored] = field(default_factory=lambda: {n: Stored() for n in DATA_FILES})
+    files: dict[str, DataFile] = field(default_factory=lambda: {n: DataFile() for n in DATA_FILES})
 
     def fingerprint(self) -> str:
         """Returns a hash that two databases share only if both records and layout agree."""
@@ -63,7 +63,7 @@ class Manifest:
                 raise LsdbsError(f"{folder}: needs a newer lsdbs, for format {fields['version']}")
             del fields["format"], fields["version"]
             fingerprint = fields.pop("fingerprint")
-            files = {name: Stored(**stored) for name, stored in fields.pop("files").items()}
+            files = {name: DataFile(**stored) for name, stored in fields.pop("files").items()}
             manifest = cls(files=files, **fields)
             if manifest.fingerprint() != fingerprint:
                 raise ValueError

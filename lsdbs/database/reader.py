@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from lsdbs.database.manifest import (
     BLOCK_BYTES,
+    CHECKSUM_DIGITS,
     DATA_FILES,
-    DIGITS,
+    DataFile,
     Manifest,
-    Stored,
     checksum_blocks,
     damaged,
 )
@@ -23,7 +23,7 @@ _QUICK_BYTES = 1 << 30
 _VERIFIED_AT_ONCE = 16 * BLOCK_BYTES
 _WORTH_UNMAPPING = 16 << 20
 _STRETCH = 1 << 16
-SCATTERED_READS = 16  # between calls of `trim`, since each may map a huge page
+_SCATTERED_READS = 16  # between calls of `trim`, since each may map a huge page
 
 
 class Database:
@@ -97,14 +97,18 @@ class Database:
         return self._read_headers(np.arange(ordinals.start, ordinals.stop))
 
     def headers(self, ordinals: NDArray[np.int64]) -> list[str]:
-        if not self.is_large:
-            return self._read_headers(ordinals)
-        order = np.argsort(ordinals)  # so that each page is mapped once
+        """Returns the headers of some sequences. In rising order, each page is mapped once."""
         found: list[str] = []
-        for start in range(0, len(order), SCATTERED_READS):
-            found += self._read_headers(ordinals[order[start : start + SCATTERED_READS]])
+        for part in self.scattered(len(ordinals)):
+            found += self._read_headers(ordinals[part])
+        return found
+
+    def scattered(self, count: int) -> Iterator[slice]:
+        """Cuts so many reads at random places into parts, between which memory is trimmed."""
+        step = _SCATTERED_READS if self.is_large else max(count, 1)
+        for start in range(0, max(count, 1), step):
+            yield slice(start, start + step)
             self.trim()
-        return [found[index] for index in np.argsort(order).tolist()]
 
     def _read_headers(self, ordinals: NDArray[np.int64]) -> list[str]:
         text, offsets = self._files["headers"], self._integers("header_offsets")
@@ -119,9 +123,9 @@ class Database:
 
 
 class _MappedFile:
-    def __init__(self, path: Path, stored: Stored) -> None:
+    def __init__(self, path: Path, stored: DataFile) -> None:
         self._path, self._checksums = path, stored.checksums
-        self._verified = np.zeros(len(stored.checksums) // DIGITS, bool)
+        self._verified = np.zeros(len(stored.checksums) // CHECKSUM_DIGITS, bool)
         with reading(path):
             if not path.exists() or path.stat().st_size < stored.size:
                 raise damaged(path, f"this file should have {stored.size:,} bytes")
@@ -139,7 +143,10 @@ class _MappedFile:
         ):
             if not self._verified[block]:
                 found = checksum_blocks(self.data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES])
-                if found != self._checksums[block * DIGITS : (block + 1) * DIGITS]:
+                if (
+                    found
+                    != self._checksums[block * CHECKSUM_DIGITS : (block + 1) * CHECKSUM_DIGITS]
+                ):
                     where = f"the block at byte {block * BLOCK_BYTES:,}"
                     raise damaged(self._path, f"{where} fails its checksum")
                 self._verified[block] = True

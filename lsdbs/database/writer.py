@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from lsdbs.database.manifest import BLOCK_BYTES, DIGITS, Manifest, checksum_blocks
+from lsdbs.database.manifest import BLOCK_BYTES, CHECKSUM_DIGITS, Manifest, checksum_blocks
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.fasta import Record
 from lsdbs.formats.files import to_bytes, to_text
@@ -56,7 +56,7 @@ class _DataFiles:
                 os.fsync(file.fileno())
         stored.size += len(data)
         stored.checksums = (
-            stored.checksums[: whole_blocks * DIGITS]
+            stored.checksums[: whole_blocks * CHECKSUM_DIGITS]
             + checksum_blocks(memoryview(open_block))
             + checksum_blocks(data[BLOCK_BYTES - left_over :])
         )

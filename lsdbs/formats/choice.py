@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsdbs.errors import UsageError
-from lsdbs.formats.files import COMPRESSED, STANDARD, PathLike, ending
+from lsdbs.formats.files import COMPRESSED, STANDARD, PathLike, extension
 from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.wording import either
 
@@ -33,23 +33,23 @@ _OWN_FORMATS = {"tree": "Newick", "save_pssm": "PSSM"}
 
 
 def implied_format(path: PathLike) -> str | None:
-    return next((name for name, endings in _ENDINGS.items() if ending(path) in endings), None)
+    return next((name for name, endings in _ENDINGS.items() if extension(path) in endings), None)
 
 
 def choose_format(path: PathLike, outfmt: str | int | None, formats: Sequence[str]) -> str:
     """One of the formats that a command can write, of which the first is its default."""
     implied = implied_format(path)
     if implied and implied not in formats:
-        raise UsageError(f"{path}: these results cannot be written as {ending(path)} files")
+        raise UsageError(f"{path}: these results cannot be written as {extension(path)} files")
     name = (implied or formats[0]) if outfmt is None else str(outfmt).strip().lower()
     if name not in formats:
         raise UsageError(f"--outfmt must be {either(formats)}, not {name!r}")
     if implied and name != implied:
-        raise UsageError(f"{path}: this ending means {implied}, but --outfmt is {name}")
+        raise UsageError(f"{path}: this extension means {implied}, but --outfmt is {name}")
     if name == "bam" and Path(path).suffix.lower() in COMPRESSED:
         raise UsageError(f"{path}: BAM is compressed already; name it .bam")
     if name == "hdf5" and (path == STANDARD or Path(path).suffix.lower() in COMPRESSED):
-        raise UsageError("HDF5 needs a plain file of its own, such as -o results.h5")
+        raise UsageError("HDF5 needs a plain file of its own, such as results.h5")
     return name
 
 
@@ -68,7 +68,7 @@ def check_outputs(
         option, own = f"--{name.replace('_', '-')}", _OWN_FORMATS.get(name)
         refuse_overwriting(path, inputs)
         if own and implied_format(path) not in (None, own.lower()):
-            raise UsageError(f"{path}: {option} writes {own}, and not {ending(path)} files")
+            raise UsageError(f"{path}: {option} writes {own}, and not {extension(path)} files")
         if (first := taken.setdefault(os.path.realpath(path), option)) != option:
             raise UsageError(
                 f"{option} needs another file than {'the output' if first == '--output' else first}"

@@ -24,7 +24,7 @@ UNDECODABLE = "surrogateescape"
 
 
 @dataclass(frozen=True)
-class Pasted:
+class MemoryFile:
     """A file in memory. Whatever its name, it never stands for a file on this machine."""
 
     name: str
@@ -38,7 +38,7 @@ class Pasted:
 
 
 def describe(path: PathLike) -> str:
-    if isinstance(path, Pasted):
+    if isinstance(path, MemoryFile):
         return path.name
     return "standard input" if path == STANDARD else os.fspath(path)
 
@@ -57,7 +57,7 @@ def to_text(data: bytes | memoryview) -> str:
     return str(data, errors=UNDECODABLE)
 
 
-def ending(path: PathLike) -> str:
+def extension(path: PathLike) -> str:
     """Returns the extension that tells a file's format: `.tsv` for `hits.TSV.gz`."""
     name = Path(os.fspath(path).lower())
     return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
@@ -88,7 +88,7 @@ def read_text(
 
 
 def _open_text(path: PathLike) -> TextIO:
-    if isinstance(path, Pasted):
+    if isinstance(path, MemoryFile):
         return io.StringIO(path.text.removeprefix("\ufeff"), newline=None)
     return xopen(path, "rt", encoding="utf-8-sig", errors=UNDECODABLE, threads=0)
 

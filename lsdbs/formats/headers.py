@@ -6,7 +6,7 @@ UniRef90_P01308 Insulin n=12 Tax=Homo sapiens TaxID=9606 RepID=INS_HUMAN
 
 import re
 
-LACKING = "NA"
+MISSING_FIELD = "NA"
 NO_TAXON = 0
 
 _VALUE = r"(\S.*?)\s*(?: (?:OS|OX|GN|PE|SV|TaxID|RepID|Split)=|$)"
@@ -41,4 +41,4 @@ def taxon(header: str) -> int:
 
 def _field(pattern: re.Pattern[str], header: str) -> str:
     match = pattern.search(header)
-    return match[match.lastindex or 0] if match else LACKING
+    return match[match.lastindex or 0] if match else MISSING_FIELD

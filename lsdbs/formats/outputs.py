@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import glob
+import io
 import logging
 import os
 import secrets
@@ -10,7 +11,7 @@ import shutil
 import stat
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -18,9 +19,11 @@ from typing import BinaryIO, TextIO
 from xopen import xopen
 
 from lsdbs.errors import LsdbsError, UsageError
-from lsdbs.formats.files import COMPRESSED, STANDARD, UNDECODABLE, PathLike, writing
+from lsdbs.formats.files import COMPRESSED, STANDARD, UNDECODABLE, PathLike, to_text, writing
 
 log = logging.getLogger("lsdbs")
+
+Write = Callable[[bytes | memoryview], object]
 
 
 def is_stream(path: PathLike) -> bool:
@@ -93,14 +96,38 @@ def write_text(path: PathLike) -> Iterator[TextIO]:
             yield sys.stdout
             sys.stdout.flush()
         return
-    suffix = Path(path).suffix.lower()
-    compression = suffix[1:] if suffix in COMPRESSED else None
     with (
         whole_or_nothing(path) as draft,  # which is empty, or a stream that may hold a log
         writing(path),
-        xopen(draft, "at", errors=UNDECODABLE, format=compression, threads=0) as file,
+        xopen(draft, "at", errors=UNDECODABLE, format=compression_of(path), threads=0) as file,
     ):
         yield file
+
+
+@contextmanager
+def write_bytes(path: PathLike, is_text: bool = True) -> Iterator[Write]:
+    """Yields a function that adds bytes to an output, which appears whole or not at all."""
+    if path == STANDARD:
+        with write_text(path) as text:  # a notebook's standard output takes no bytes
+            yield (lambda data: text.write(to_text(data))) if is_text else text.buffer.write
+        return
+    with whole_or_nothing(path) as draft, writing(path), draft.open("ab") as file:
+        yield file.write
+
+
+def compression_of(path: PathLike) -> str | None:
+    """Returns the compression that an output's extension asks for, such as `gz`."""
+    suffix = Path(path).suffix.lower()
+    return suffix[1:] if suffix in COMPRESSED else None
+
+
+def compress(data: bytes | memoryview, compression: str | None) -> bytes | memoryview:
+    """Returns a whole compressed stream. All four formats allow streams to be concatenated."""
+    if compression is None:
+        return data
+    with xopen(packed := io.BytesIO(), "wb", format=compression, threads=0) as file:
+        file.write(data)
+    return packed.getvalue()
 
 
 @contextmanager

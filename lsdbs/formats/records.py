@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, SupportsBytes
 
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.fasta import clean_header, name_record
-from lsdbs.formats.files import Pasted, PathLike, to_text
+from lsdbs.formats.files import MemoryFile, PathLike, to_text
 
 log = logging.getLogger("lsdbs")
 
@@ -36,6 +36,10 @@ _SEQUENCE_TEXT = re.compile(
 )
 
 
+class PathArgument(str):
+    """A path from the command line, where sequences cannot be given in its place."""
+
+
 class _Record(NamedTuple):
     title: str
     letters: str
@@ -47,8 +51,9 @@ def as_file(sequences: SequenceSource, name: str, *, qualities: bool = False) ->
 
     With `qualities`, SeqRecords that all have Phred qualities become FASTQ.
     """
-    if isinstance(sequences, str) and not os.path.lexists(sequences):
-        _refuse_sequence_text(sequences, name)
+    is_doubtful = isinstance(sequences, str) and not isinstance(sequences, PathArgument)
+    if is_doubtful and not os.path.lexists(str(sequences)):
+        _refuse_sequence_text(str(sequences), name)
     if isinstance(sequences, str | os.PathLike):
         return sequences
     items = enumerate(_items(sequences, name), 1)
@@ -56,7 +61,7 @@ def as_file(sequences: SequenceSource, name: str, *, qualities: bool = False) ->
     scored = sum(record.qualities is not None for record in records) if qualities else 0
     if 0 < scored < len(records):
         log.warning("%s: only some records have qualities, so none are kept", name)
-    return Pasted(name, "".join(map(_fastq if scored == len(records) else _fasta, records)))
+    return MemoryFile(name, "".join(map(_fastq if scored == len(records) else _fasta, records)))
 
 
 def _refuse_sequence_text(text: str, name: str) -> None:

@@ -138,13 +138,9 @@ class Master:
             self._schedule_save()
 
     def load(self, open_inputs: Callable[[int], Opened], name: str) -> Opened:
-        """Has every rank open the inputs of later jobs, given its memory. Returns rank 0's.
-
-        If the analysis uses resident inputs of this name, they are taken as they are.
-        """
-        if not (self._inputs.is_resident and self._inputs.name == name):
-            self._switch_to(inputs := HeldInputs(name=name))
-            self._open(open_inputs, inputs)
+        """Has every rank open the inputs of later jobs, given its memory. Returns rank 0's."""
+        self._switch_to(inputs := HeldInputs(name=name))
+        self._open(open_inputs, inputs)
         return cast(Opened, self._inputs.value)
 
     def share(self, inputs: object) -> None:

@@ -1,103 +1,191 @@
-"""What results have in common that are a table, and come in parts."""
+"""What the results of all analyses can do, as the API gives them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.errors import UsageError
+from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import STANDARD, PathLike
-from lsdbs.formats.outputs import refuse_overwriting
+from lsdbs.formats.outputs import claim, refuse_overwriting
 from lsdbs.master.launch import is_leader
-from lsdbs.results.frames import data_frame
+from lsdbs.master.records import Run
+from lsdbs.options import naming_keywords
+from lsdbs.results import notebook
+from lsdbs.results.provenance import Kind, Provenance
+from lsdbs.results.rows import PageRows, Row
 from lsdbs.results.seal import Sealed
+from lsdbs.results.table import MemoryStore, Page, Store, concatenate, plain
+from lsdbs.results.writers import MemoryWriter, TextFormat, Writer, open_writer
 
 if TYPE_CHECKING:
     import pandas
 
-Part = TypeVar("Part")
-Chosen = TypeVar("Chosen")  # what an output and its format come to
-Values = NDArray[Any] | list[str]
+    from lsdbs.results.hdf5 import Hdf5Store
+
+OwnRow = TypeVar("OwnRow", bound=Row)
+Source = MemoryStore | Sealed | None
 
 
-class Kept(list[Part]):
-    """The output of a run that names none."""
+class Results(ABC):
+    """The result of a run. `str` sums the run up."""
 
-    def write(self, part: Part, /) -> None:
-        self.append(part)
+    _KIND: ClassVar[Kind]
+    _provenance: Provenance[Any]
+    _run: Run
 
-    def end(self, *summary: object) -> None:
-        pass
+    @classmethod
+    @abstractmethod
+    def _from_file(cls, store: "Hdf5Store", file: Sealed) -> Self: ...
 
-
-class TableResults(ABC, Generic[Part, Chosen]):
-    """`len` counts the rows, and `str` sums the run up."""
-
-    _COLUMNS: ClassVar[Sequence[str]]
-    _source: list[Part] | Sealed | None
-
-    __iter__ = None  # or Python would try r[0], r[1]...
-
-    def __getitem__(self, column: str) -> Values:
-        """One of the columns: an array of numbers, or a list of strings."""
-        (values,) = self._columns([self._name(column)]).values()
-        return values
-
-    def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
-        """With the columns that are named, or all. It needs pandas."""
-        names = columns.split() if isinstance(columns, str) else columns
-        return data_frame(self._columns(self._COLUMNS if names is None else self._names([*names])))
-
-    def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
-        """Writes what the command would have. Of several ranks, only the first does."""
-        chosen, parts = self._choose(output, outfmt), self._parts()
-        refuse_overwriting(output, [self._source.path] if isinstance(self._source, Sealed) else [])
-        if is_leader():
-            self._write(output, chosen, parts)
+    @abstractmethod
+    def _describe(self) -> dict[str, Any]:
+        """Returns what `info` says of these results, beside their kind, version and run."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"
 
-    def _name(self, column: str) -> str:
-        for name in self._COLUMNS:
-            if name.lower() == str(column).lower():
-                return name
-        raise UsageError(f"there is no column {column!r}, but {' '.join(self._COLUMNS)}")
+
+def read_file(path: PathLike, *classes: type[Results]) -> Any:
+    """Opens a results file as the one of these classes that it holds."""
+    from lsdbs.results.hdf5 import open_results  # h5py is slow to import
+
+    by_kind = {each._KIND: each for each in classes}
+    with open_results(path, *by_kind) as store:
+        return by_kind[store.kind]._from_file(store, Sealed.of(path))
+
+
+def source_of(writer: Writer, output: PathLike | None, text: TextFormat | None) -> Source:
+    """Returns where the rows are, once their writer is closed. Text does not keep them."""
+    if isinstance(writer, MemoryWriter):
+        return writer.store
+    return Sealed.of(output) if output is not None and text is None else None
+
+
+class TableResults(Results, Generic[OwnRow]):
+    """Results that are a table. `len` counts the rows, and iterating gives each as an object."""
+
+    _ROW: type[OwnRow]
+    _FORMATS: ClassVar[Mapping[str, TextFormat]]  # the first is the default
+
+    def __init__(self, provenance: Provenance[Any], totals: Any, run: Run, source: Source) -> None:
+        self._provenance, self._totals, self._run, self._source = provenance, totals, run, source
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[OwnRow]:
+        return chain.from_iterable(PageRows(self._ROW, page) for page in self._pages())
+
+    @overload
+    def __getitem__(self, column: str) -> NDArray[Any] | list[str]: ...
+    @overload
+    def __getitem__(self, column: int) -> OwnRow: ...
+    @overload
+    def __getitem__(self, column: slice) -> list[OwnRow]: ...
+    def __getitem__(self, column: Any) -> Any:
+        """Returns a column by its name, as an array or a list of strings, or rows by number."""
+        if isinstance(column, str):
+            (values,) = self._columns([self._ROW._column_name(column)]).values()
+            return values
+        if isinstance(places := range(len(self))[column], int):
+            return next(islice(self, places, None))
+        first = min(places, default=0)
+        rows = list(islice(self, first, max(places, default=-1) + 1))
+        return [rows[place - first] for place in places]
+
+    def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
+        """Returns the named columns, or all, as a data frame. It needs pandas."""
+        import pandas
+
+        names = columns.split() if isinstance(columns, str) else columns
+        found = self._columns(self._ROW._COLUMNS if names is None else self._names([*names]))
+        # Text is kept as objects, since Arrow's strings refuse bytes that are not UTF-8.
+        return pandas.DataFrame(
+            {
+                name: pandas.Series(values, dtype=object if isinstance(values, list) else None)
+                for name, values in found.items()
+            }
+        )
+
+    @naming_keywords()
+    def write(self, output: PathLike = STANDARD, outfmt: str | int | None = None) -> None:
+        """Writes what the command would have. Of several ranks, only the first does."""
+        text, pages = self._choose_format(output, outfmt), self._pages()
+        refuse_overwriting(output, self._files())
+        if is_leader():
+            with claim(text.anchor(output) if text else output):
+                self._write(pages, output, text)
+
+    def _move_to(self, output: PathLike | None, outfmt: str | int | None) -> None:
+        """Puts the rows where a run with this output would have left them."""
+        if output is None:
+            self._source = self._write(self._pages(), None, None)
+        else:
+            self.write(output, outfmt)
+            self._source = None if self._choose_format(output, outfmt) else Sealed.of(output)
+
+    def _write(
+        self, pages: Iterable[Page], output: PathLike | None, text: TextFormat | None
+    ) -> Source:
+        with open_writer(output, text, self._KIND, self._provenance) as writer:
+            for page in pages:
+                writer.write(page)
+            self._end(writer)
+        return writer.store if isinstance(writer, MemoryWriter) else None
+
+    @classmethod
+    def _text_format(cls, output: PathLike | None, outfmt: str | int | None) -> TextFormat | None:
+        """Returns the format of text that is asked for, or None for HDF5 or no output."""
+        if output is None:
+            return None
+        return cls._FORMATS.get(choose_format(output, outfmt, [*cls._FORMATS, "hdf5"]))
+
+    def _choose_format(self, output: PathLike, outfmt: str | int | None) -> TextFormat | None:
+        return self._text_format(output, outfmt)
+
+    @abstractmethod
+    def _read_pages(self, store: Store) -> Iterator[Page]: ...
+
+    def _repr_html_(self) -> str | None:
+        """Returns the table that a notebook shows, unless the rows went to a text output."""
+        if self._source is None:
+            return None
+        names, first = self._ROW._SHOWN, islice(self, notebook.MOST_ROWS)
+        rows = ([getattr(row, name) for name in names] for row in first)
+        return notebook.table(f"{self}{notebook.rows_shown(len(self))}", names, rows)
+
+    def _files(self) -> list[PathLike]:
+        """Returns the files that these results are read from."""
+        return [self._source.path] if isinstance(self._source, Sealed) else []
+
+    def _end(self, writer: Writer) -> None:
+        writer.end(self._run)
 
     def _names(self, columns: Sequence[str]) -> Sequence[str]:
-        return list(map(self._name, columns))
+        return list(map(self._ROW._column_name, columns))
 
-    def _columns(self, names: Sequence[str]) -> dict[str, Values]:
-        parts = chain(self._empty(), self._parts())
-        values = [[self._values(part, name) for name in names] for part in parts]
+    def _columns(self, names: Sequence[str]) -> dict[str, NDArray[Any] | list[str]]:
+        columns = self._KIND.tables[table := self._ROW._TABLE]
+        pages = [[page.values(table, name) for name in names] for page in self._pages()]
         return {
-            name: list(chain(*column)) if isinstance(column[0], list) else np.concatenate(column)
-            for name, column in zip(names, zip(*values, strict=True), strict=True)
+            name: plain(concatenate(columns[name].dtype, [page[k] for page in pages])).copy()
+            for k, name in enumerate(names)
         }
 
-    def _parts(self) -> Iterable[Part]:
+    def _pages(self) -> Iterable[Any]:
+        """Raises at once if the rows are not at hand, and reads them as they are asked for."""
         if self._source is None:
             raise UsageError("these results went to their output; give none, or HDF5")
-        if isinstance(self._source, Sealed):
-            return self._read(self._source.unchanged())
-        return self._source
+        if isinstance(self._source, MemoryStore):
+            return self._read_pages(self._source)
+        return self._pages_in(self._source.unchanged())
 
-    @abstractmethod
-    def _empty(self) -> list[Part]:
-        """A part without rows, to give the columns their types, if there may be no other."""
+    def _pages_in(self, path: PathLike) -> Iterator[Page]:
+        from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 
-    @abstractmethod
-    def _values(self, part: Part, column: str) -> Values: ...
-
-    @abstractmethod
-    def _read(self, path: Path) -> Iterator[Part]: ...
-
-    @abstractmethod
-    def _choose(self, output: PathLike, outfmt: str | int | None) -> Chosen: ...
-
-    @abstractmethod
-    def _write(self, output: PathLike, chosen: Chosen, parts: Iterable[Part]) -> None: ...
+        with open_results(path, self._KIND) as store:
+            yield from self._read_pages(store)

@@ -1,121 +1,209 @@
-"""HDF5 files of flat tables: a group for each table, and in it an array for each column."""
+"""The one reader and writer of results files: a group for each table, an array for each column.
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from pathlib import Path
+h5py is slow to import, so this module is imported only where a file is read or written.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache, lru_cache
 from typing import Any
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
+from h5py import h5a, h5d, h5g, h5p, h5s, h5t
 
-from lsdbs.errors import LsdbsError, UsageError
-from lsdbs.formats.files import STANDARD, PathLike, describe, to_bytes, to_text, writing
-from lsdbs.formats.outputs import whole_or_nothing
-from lsdbs.results.deferring_file import DeferringFile
-from lsdbs.results.seal import add_seal, check_seal
-from lsdbs.signals import uninterrupted
+from lsdbs.errors import LsdbsError
+from lsdbs.formats.alphabet import CODES, END, LETTERS
+from lsdbs.formats.files import PathLike, to_bytes
+from lsdbs.kernels.text import Texts
+from lsdbs.master.records import Run
+from lsdbs.results import files
+from lsdbs.results.provenance import Kind, Provenance, describe_scoring
+from lsdbs.results.run import RUN_TABLES, read_run, tabulate_run
+from lsdbs.results.table import Arrays, Columns, MemoryStore, Packing, Values, held
+from lsdbs.results.writers import Writer
+from lsdbs.scoring.matrix import Matrix
+from lsdbs.scoring.scheme import Scoring
+from lsdbs.scoring.statistics import Statistics
 
-Values = NDArray[Any] | list[str]
-Editor = Callable[[], AbstractContextManager[h5py.File]]
-
-_CHUNK_ROWS = 256, 2048  # by any first rows, since a chunk of strings takes its whole room
-
-
-@contextmanager
-def create(path: PathLike, kind: str, version: int) -> Iterator[Editor]:
-    """Gives what opens the file for a change. A full disk or a signal is raised after that.
-
-    Through a Python file HDF5 also takes no lock, which many parallel file systems refuse.
-    """
-
-    @contextmanager
-    def edit() -> Iterator[h5py.File]:
-        with uninterrupted():
-            yield file
-        if raw.failure:
-            raise raw.failure
-
-    with whole_or_nothing(path) as draft, writing(path), DeferringFile(draft) as raw:
-        with uninterrupted():
-            file = h5py.File(raw, "w", track_order=True)
-            file.attrs.update(format=kind, format_version=version)
-        try:
-            yield edit
-        finally:
-            with uninterrupted():
-                file.close()
-        if raw.failure:
-            raise raw.failure
-        add_seal(draft)
-
-
-def kind_of(path: PathLike) -> object:
-    with _open(path) as file, reading_from(path):
-        return file.attrs.get("format")
+_TEXT = h5py.string_dtype()
+_CHUNK_ROWS = 2048
+_FILTERS = {"compression": "gzip", "compression_opts": 1, "fletcher32": True}
+_BUFFERED_BYTES = 8 << 20  # each append to a dataset has a large fixed cost
 
 
 @contextmanager
-def open_existing(path: PathLike, kind: str, newest_version: int) -> Iterator[h5py.File]:
-    with _open(path) as file:
-        with reading_from(path):
-            if file.attrs.get("format") != kind:
-                raise LsdbsError(f"{path}: is not an HDF5 file of {kind}")
-            if (version := file.attrs["format_version"]) > newest_version:
-                raise LsdbsError(f"{path}: needs a newer lsdbs, for format {version}")
-        yield file
+def create(path: PathLike, kind: Kind, provenance: Provenance[Any]) -> Iterator["Hdf5Writer"]:
+    with files.create(path) as edit:
+        yield Hdf5Writer(edit, kind, provenance)
+
+
+class Hdf5Writer(Writer):
+    """Writes every column, the derived ones too, so that other programs need not know how."""
+
+    def __init__(self, edit: files.Editor, kind: Kind, provenance: Provenance[Any]) -> None:
+        self.edit, options = edit, provenance.options
+        self._buffer = MemoryStore(Packing.of(kind.tables, derived=True))
+        self.encode = self._buffer.packing
+        with edit() as file:
+            versions = {"format_version": kind.version, "lsdbs_version": provenance.version}
+            _set_attributes(file, {"/": {"format": kind.name, **versions}})
+            _set_attributes(file, {"options": options.stored()})
+            if scoring := getattr(options, "scoring", None):
+                _write_scoring(file, scoring)
+            _set_attributes(file, provenance.facts)
+            for table, columns in kind.inputs.items():
+                given = provenance.inputs[table]
+                _append(file, table, {n: column.typed(given[n]) for n, column in columns.items()})
+
+    def put(self, arrays: Arrays) -> None:
+        self._buffer.append(arrays)
+        if self._buffer.bytes > _BUFFERED_BYTES:
+            for table, columns in self._buffer.tables.items():
+                self.append(table, columns)
+            self._buffer = MemoryStore(self._buffer.packing)
+
+    def append(self, table: str, columns: Columns) -> None:
+        with self.edit() as file:
+            _append(file, table, columns, is_whole=False)
+
+    def end(self, run: Run, **facts: Mapping[str, Any]) -> None:
+        with self.edit() as file:
+            for table, columns in self._buffer.tables.items():
+                _append(file, table, columns)
+            _set_attributes(file, {**facts, "run": {"seconds": run.seconds}})
+            for table, columns in tabulate_run(run).items():
+                _append(file, table, columns)
 
 
 @contextmanager
-def _open(path: PathLike) -> Iterator[h5py.File]:
-    """Through a Python file, which takes no lock, and so agrees with any that the caller holds."""
-    if path == STANDARD or Path(path).is_fifo():
-        raise UsageError(f"{describe(path)}: HDF5 cannot be read from a pipe; name its file")
-    check_seal(path)
-    if not h5py.is_hdf5(path):
-        raise LsdbsError(f"{path}: is not an HDF5 file of lsdbs results")
-    with ExitStack() as stack:
-        with reading_from(path):
-            file = stack.enter_context(h5py.File(stack.enter_context(Path(path).open("rb")), "r"))
-        yield file
+def open_results(path: PathLike, *kinds: Kind) -> Iterator["Hdf5Store"]:
+    """Opens a file of one of these kinds. What goes wrong in the block is reported as damage."""
+    with files.open_existing(path) as file, files.reporting_damage(path):
+        kind = next((each for each in kinds if each.name == file.attrs.get("format")), None)
+        if kind is None:
+            wanted = kinds[0].name if len(kinds) == 1 else "lsdbs results"
+            raise LsdbsError(f"{path}: is not an HDF5 file of {wanted}")
+        if (version := file.attrs["format_version"]) > kind.version:
+            raise LsdbsError(f"{path}: needs a newer lsdbs, for format {version}")
+        yield Hdf5Store(file, kind)
 
 
-@contextmanager
-def reading_from(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, KeyError, RuntimeError, ValueError) as error:
-        raise LsdbsError(f"{path}: is damaged: {error}") from None
+class Hdf5Store:
+    """An open results file. A column or an option that it predates reads as its default."""
+
+    def __init__(self, file: h5py.File, kind: Kind) -> None:
+        self.file, self.kind = file, kind
+        self._tables = {**kind.inputs, **kind.tables, **RUN_TABLES}
+
+    def count(self, table: str) -> int:
+        return len(self.file[table][next(iter(self._tables[table]))])
+
+    def read(
+        self, table: str, rows: slice = slice(None), names: Iterable[str] = ()
+    ) -> dict[str, Any]:
+        return {n: self._column(table, n, rows) for n in names or held(self._tables[table])}
+
+    def provenance(self) -> Provenance[Any]:
+        kind, stored = self.kind, self.attributes("options")
+        is_scored = any(each.name == "scoring" for each in fields(kind.options))
+        scoring = {"scoring": _read_scoring(self.file)} if is_scored else {}
+        options = kind.options.restore(stored, **scoring)
+        others = {"/": ("format", "format_version", "lsdbs_version"), "options": options.stored()}
+        facts = {
+            group: {
+                k: v for k, v in self.attributes(group).items() if k not in others.get(group, ())
+            }
+            for group in kind.facts
+        }
+        inputs = {table: self.read(table) for table in kind.inputs}
+        return Provenance(options, facts, inputs, self.file.attrs["lsdbs_version"])
+
+    def run(self) -> Run:
+        return read_run(self, self.attributes("run")["seconds"])
+
+    def attributes(self, group: str) -> dict[str, Any]:
+        """Returns a group's attributes as Python's own types."""
+        return {name: np.asarray(value).tolist() for name, value in self.file[group].attrs.items()}
+
+    def _column(self, table: str, name: str, rows: slice) -> Values:
+        column, group = self._tables[table][name], self.file[table]
+        if column.default is not None and name not in group:
+            return column.typed([column.default] * len(range(self.count(table))[rows]))
+        values = group[name][rows]
+        return column.typed(values.tolist() if column.dtype is str else values)
 
 
-def append_rows(file: h5py.File, table: str, columns: Mapping[str, Values]) -> None:
-    group = file[table] if table in file else file.create_group(table, track_order=True)
-    for name, values in columns.items():
-        if isinstance(values, list):
-            values = np.array([to_bytes(text) for text in values], h5py.string_dtype())
-        if name in group:
-            dataset = group[name]
+def _set_attributes(file: h5py.File, groups: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, attributes in groups.items():
+        group = _group(file, name)
+        for key, value in attributes.items():
+            array = np.array(to_bytes(value), _TEXT) if isinstance(value, str) else np.array(value)
+            if h5a.exists(group, key.encode()):
+                h5a.delete(group, key.encode())
+            h5a.create(group, key.encode(), _type(array.dtype), _space(array.shape)).write(array)
+
+
+def _append(file: h5py.File, table: str, columns: Columns, is_whole: bool = True) -> None:
+    """Adds rows to a table. A small one that is whole gets no chunks, which are slow to set up."""
+    group = _group(file, table)
+    for name, column in columns.items():
+        values = np.array(column.split(), _TEXT) if isinstance(column, Texts) else column
+        if group.links.exists(name.encode()):
+            dataset = h5py.Dataset(h5d.open(group, name.encode()))
             dataset.resize((len(dataset) + len(values),))
             dataset[len(dataset) - len(values) :] = values
+        elif is_whole and len(values) <= _CHUNK_ROWS:
+            created = h5d.create(
+                group, name.encode(), _type(values.dtype), _space(values.shape), _plain()
+            )
+            created.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values))
         else:
-            checksummed = values.dtype != object  # HDF5 cannot filter strings
-            group.create_dataset(
-                name,
-                data=values,
-                maxshape=(None,),
-                chunks=(np.clip(len(values) or max(_CHUNK_ROWS), *_CHUNK_ROWS),),
-                compression="gzip" if checksummed else None,
-                compression_opts=1 if checksummed else None,
-                fletcher32=checksummed,
+            filters = {} if isinstance(column, Texts) else _FILTERS  # HDF5 has none for strings
+            h5py.Group(group).create_dataset(
+                name, data=values, maxshape=(None,), chunks=(_CHUNK_ROWS,), **filters
             )
 
 
-def attributes(group: h5py.Group) -> dict[str, Any]:
-    """As Python's own types."""
-    return {name: np.asarray(value).tolist() for name, value in group.attrs.items()}
+# These use h5py's low-level API. With its usual one, a small file would take four times as long.
 
 
-def read_rows(dataset: h5py.Dataset, rows: slice = slice(None)) -> Any:
-    """A list of strings, or an array of numbers."""
-    values = dataset[rows]
-    return [to_text(item) for item in values] if values.dtype == object else values
+def _group(file: h5py.File, name: str) -> h5g.GroupID:
+    return (file[name] if name in file else file.create_group(name, track_order=True)).id
+
+
+@cache
+def _type(dtype: np.dtype[Any]) -> h5t.TypeID:
+    return h5t.py_create(dtype, logical=True)
+
+
+@lru_cache(maxsize=16)
+def _space(shape: tuple[int, ...]) -> h5s.SpaceID:
+    return h5s.create_simple(shape) if shape else h5s.create(h5s.SCALAR)
+
+
+@cache
+def _plain() -> h5p.PropDCID:
+    """Returns the properties of a dataset without chunks, and without the time of its creation."""
+    properties = h5p.create(h5p.DATASET_CREATE)
+    properties.set_obj_track_times(False)
+    return properties
+
+
+def _write_scoring(file: h5py.File, scoring: Scoring) -> None:
+    _append(file, "/", {"matrix": scoring.matrix.scores[:END, :END]})
+    _set_attributes(file, {"options": describe_scoring(scoring), "matrix": {"letters": LETTERS}})
+    if scoring.statistics:
+        _set_attributes(file, {"statistics": vars(scoring.statistics)})
+
+
+def _read_scoring(file: h5py.File) -> Scoring:
+    options, scores = file["options"].attrs, np.zeros((CODES, CODES), np.int8)
+    scores[:END, :END] = file["matrix"]
+    return Scoring(
+        Matrix(options["matrix"], scores),
+        int(options["gap_open"]),
+        int(options["gap_extend"]),
+        Statistics(**file["statistics"].attrs) if "statistics" in file else None,
+    )

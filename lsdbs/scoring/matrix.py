@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alphabet import BASES, CODES, LETTERS
-from lsdbs.formats.files import Pasted, PathLike, describe, read_text, short_name
+from lsdbs.formats.files import MemoryFile, PathLike, describe, read_text, short_name
 from lsdbs.scoring.background import STANDARD_CODES
 
 BUILT_IN = ("BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", "PAM70", "PAM250")
@@ -28,7 +28,7 @@ class Matrix:
     scores: NDArray[np.int8]  # [query's code, subject's code]; 0 where a code is not a letter
     unscored: frozenset[str] = frozenset()  # letters that the file lacks, when it has no X either
 
-    def built_in_twin(self) -> str | None:
+    def equivalent_built_in(self) -> str | None:
         """Returns the name of the built-in matrix that has the same 20 x 20 standard scores."""
         if self.name in BUILT_IN and self.scores is _built_in(self.name).scores:
             return self.name
@@ -47,7 +47,7 @@ def load_matrix(source: PathLike, alphabet: str = "protein") -> Matrix:
     """Loads a built-in substitution matrix by its name, in any case, or else a file."""
     if is_built_in(source):
         return _built_in(str(source).upper())
-    if not isinstance(source, Pasted) and not Path(source).exists():
+    if not isinstance(source, MemoryFile) and not Path(source).exists():
         raise LsdbsError(f"{source}: no such matrix file; built in are {', '.join(BUILT_IN)}")
     return _read_matrix(source, alphabet)
 

@@ -28,7 +28,7 @@ _BURIAL_PENALTY = 0.7  # a gap's weight is multiplied by about exp(-this * the w
 @dataclass(frozen=True, eq=False)
 class PairModel:
     odds: NDArray[np.float64]  # [code, code], with END for a cap
-    transitions: tuple[float, ...]  # as Transitions in kernels/pair_hmm.hpp
+    transitions: tuple[float, ...]  # as Transitions in kernels/pair_hmm/problem.hpp
     buried: NDArray[np.float64]  # for each code
     end_gap: float  # the factor on a terminal gap; above 1, or a fragment's end would often stray
 

@@ -34,7 +34,7 @@ class Scoring:
     statistics: Statistics | None = None
 
     def ungapped(self) -> Ungapped | None:
-        built_in = self.matrix.built_in_twin()
+        built_in = self.matrix.equivalent_built_in()
         return find_ungapped(built_in) if built_in else None
 
     def ungapped_lambda(self) -> float:
@@ -65,7 +65,7 @@ def load_scoring(
 ) -> Scoring:
     """Loads a protein scheme. Gap costs default to BLAST's for the matrix, or for BLOSUM62."""
     table = load_matrix(matrix)
-    built_in = table.built_in_twin()
+    built_in = table.equivalent_built_in()
     default_open, default_extend = _BLAST_GAP_COSTS[built_in or "BLOSUM62"]
     gap_open = gap_cost("--gap-open", gap_open, default_open)
     gap_extend = gap_cost("--gap-extend", gap_extend, default_extend)

@@ -12,13 +12,11 @@ import time
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 
-from lsdbs.analyses.msa.output import stored as alignments
 from lsdbs.analyses.msa.results import Alignment
-from lsdbs.analyses.search.output import stored as hits
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.errors import LsdbsError
 from lsdbs.master.master import Master
-from lsdbs.results.seal import Sealed
+from lsdbs.results.base import read_file
 from lsdbs.service import notices
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import MsaRequest, SearchRequest, Status
@@ -93,7 +91,7 @@ class JobManager:
         with notices.gathered() as warnings:
             work = self.validator.check(request)
         if isinstance(work, SearchWork):  # after a restart, another may be the default
-            request = request.model_copy(update={"database": work.database.name})
+            request = request.model_copy(update={"database": work.database})
         with self._lock:
             if self.count("queued") + self._arriving >= self._max_queue:
                 raise QueueFull
@@ -129,10 +127,8 @@ class JobManager:
         """Returns the results of a job that is done."""
         if (ticket := self.ticket(status.id)) and ticket.results is not None:
             return ticket.results
-        path = self.store.path(status.id)
-        if status.kind == "msa":
-            return Alignment(*alignments.read(path))
-        return SearchResults(*hits.read_summary(path), Sealed.of(path))
+        results: Results = read_file(self.store.path(status.id), SearchResults, Alignment)
+        return results
 
     def cancel(self, job: str) -> None:
         if (ticket := self.ticket(job)) and self._end(ticket, state="cancelled"):

@@ -1,15 +1,14 @@
 """What the API takes and gives. An option's values are checked by the command's own code."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema, create_model
 
-from lsdbs.analyses.msa.methods import METHODS
-from lsdbs.analyses.search.options import DEFAULT_TOP, MODES, RANKINGS
-from lsdbs.analyses.search.sources import QUERY_FORMATS
-from lsdbs.database.family import ALPHABETS
-from lsdbs.formats.files import Pasted, to_bytes
+from lsdbs.analyses.msa.options import Options as MsaOptions
+from lsdbs.analyses.search.options import Options as SearchOptions
+from lsdbs.formats.files import MemoryFile, to_bytes
 from lsdbs.formats.wording import either
+from lsdbs.options import Options, Scope
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -34,42 +33,57 @@ class Request(BaseModel):
         {}, description="The file that each text is from, by its field, for its format and name."
     )
 
-    def pasted(self, field: str, text: str) -> Pasted:
+    def file(self, field: str) -> MemoryFile:
+        """Returns the text of a field as a file. A list has a line for each item."""
         name = "".join(c if c.isprintable() else "?" for c in self.names.get(field, "")[-200:])
-        return Pasted(name or field, text)
+        text = getattr(self, field)
+        return MemoryFile(name or field, "\n".join(text) if isinstance(text, list) else text)
+
+    def arguments(self, options: type[Options]) -> dict[str, Any]:
+        """Returns the options as the public function would take them."""
+        given = dict(self)
+        for each in options.declared():
+            if each.scope is Scope.UPLOADED and given[each.name] is not None:
+                given[each.name] = self.file(each.name)
+        return given
 
 
-class SearchRequest(Request):
-    """The options of `lsdbs search`."""
+def _fields(options: type[Options]) -> dict[str, Any]:
+    """Returns a request's field for each declared option that the service takes."""
+    fields = {}
+    for each in options.declared():
+        accepts, words = each.accepts, [each.help]
+        if each.scope is Scope.UPLOADED:
+            accepts = list[Text] | Text if each.name == "ids" else Text
+            words.append("Give the file's text.")
+        if each.choices:
+            words.append(f"One of {either(each.choices)}.")
+        if each.scope is not Scope.LOCAL:
+            field = Field(each.default, description=" ".join(words))
+            fields[each.name] = accepts if each.default is not None else accepts | None, field
+    return fields
 
+
+class _Searching(Request):
     database: str | None = Field(None, description="By default the first.")
-    top: int = Field(DEFAULT_TOP, description="Hits for each query; 0 for all.")
-    evalue: float | None = Field(None, description='"inf" for no cut.')
-    db_size: float | None = Field(None, description="In residues, for E-values.")
-    rank_by: str = Field("score", description=f"{either(RANKINGS)}.")
-    keep_ties: bool = False
-    mode: str = Field("local", description=f"{either(MODES)}.")
-    window: tuple[int, int] | str | None = Field(None, description="As [80, 120], in percent.")
-    iterations: int = 1
-    inclusion_evalue: float | None = None
-    composition: bool | None = None
-    query_format: str | None = Field(None, description=f"{either(QUERY_FORMATS)}.")
-    taxids: list[int | str] | int | str | None = None
-    exclude_taxids: list[int | str] | int | str | None = None
-    ids: list[Text] | Text | None = Field(None, description="Search only these sequences.")
-    matrix: Text = Field("BLOSUM62", description="A built-in name, or the text of a matrix.")
-    gap_open: int | None = None
-    gap_extend: int | None = None
-    sieve: bool = True
 
 
-class MsaRequest(Request):
-    """The options of `lsdbs msa`."""
+if TYPE_CHECKING:
 
-    method: str = Field("auto", description=f"{either(METHODS)}.")
-    alphabet: str = Field("auto", description=f"{either(ALPHABETS)}.")
-    add: Text | None = Field(None, description="The text of an alignment to add to.")
-    guide_tree: Text | None = Field(None, description="A tree in Newick.")
+    class SearchRequest(_Searching): ...
+
+    class MsaRequest(Request): ...
+
+else:
+    SearchRequest = create_model(
+        "SearchRequest",
+        __base__=_Searching,
+        __doc__="The options of `lsdbs search`.",
+        **_fields(SearchOptions),
+    )
+    MsaRequest = create_model(
+        "MsaRequest", __base__=Request, __doc__="The options of `lsdbs msa`.", **_fields(MsaOptions)
+    )
 
 
 class Status(BaseModel):

@@ -6,14 +6,12 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from ipaddress import ip_address
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from lsdbs.database.build import open_database
-from lsdbs.database.reader import Database
+from lsdbs.analyses.search.subjects import OpenDatabase
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.wording import counted
@@ -39,7 +37,7 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
         )
     with suppress(Stopped, KeyboardInterrupt), _bound(settings.host, settings.port) as listener:
         store = Store(settings.jobs)
-        kept = {n: master.keep(partial(_open_warm, path), n) for n, path in databases.items()}
+        kept = {name: OpenDatabase._open(master, path) for name, path in databases.items()}
         validator = RequestValidator(master, kept, settings.taxonomy)
         sys.setswitchinterval(_SWITCH_SECONDS)
         manager = JobManager(
@@ -52,13 +50,6 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
             url, ranks = _url(settings.host, listener), counted(master.ranks, "rank")
             log.info("serving %s with %s at %s", ", ".join(databases), ranks, url)
             master.serve()
-
-
-def _open_warm(path: PathLike, memory: int) -> Database:
-    """Opens a database and verifies it, which reads every page, so that no search has to."""
-    database = open_database(path, memory)
-    database.verify()
-    return database
 
 
 def _url(host: str, listener: socket.socket) -> str:

@@ -1,81 +1,68 @@
-"""The output of searches that share a pass: it gives each its own queries' hits."""
+"""The writer of searches that share a pass, which gives each the hits of its own queries."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import accumulate, groupby
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
-from lsdbs.analyses.search.output import stored
-from lsdbs.analyses.search.report import Detail, Origin, Report, Totals
+import numpy as np
+
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.pages import KIND, HitPage, Totals
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.master.records import Run
-from lsdbs.results.seal import Sealed
+from lsdbs.results import hdf5
+from lsdbs.results.base import read_file
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.table import Arrays, MemoryStore, Packing
+from lsdbs.results.writers import Writer
 
 _HELD_BYTES = 4 << 20  # of a search; more go straight to its file
-_HIT_BYTES = 500  # beside its rows
+_PACKING = Packing.of(KIND.tables, derived=True)  # as a results file takes it
 
 
-class _Part:
-    """One search's hits."""
+class SharedWriter(Writer):
+    def __init__(
+        self, counts: Sequence[int], paths: Sequence[Path], provenance: Provenance[Options]
+    ) -> None:
+        """Takes each search's count of queries, and the file for its results if they are large."""
+        self.encode = partial(_split, [0, *accumulate(counts)])
+        self._paths, self._provenance, self.files = paths, provenance, ExitStack()
+        self._stores = [MemoryStore(_PACKING) for _ in counts]
+        self._writers: dict[int, Writer] = {}
 
-    def __init__(self, origin: Origin, path: Path, files: ExitStack) -> None:
-        self._origin, self._path, self._files = origin, path, files
-        self._reports: list[Report] = []
-        self._bytes, self._totals = 0, Totals()
-        self._stored: stored.Stored | None = None
+    def put(self, arrays: Arrays) -> None:
+        size = len(_PACKING.columns)
+        for place, search in enumerate(arrays[-1].tolist()):
+            (store := self._stores[search]).append(arrays[place * size : (place + 1) * size])
+            if store.bytes > _HELD_BYTES and search not in self._writers:
+                file = hdf5.create(self._paths[search], KIND, self._provenance)
+                self._writers[search] = self.files.enter_context(file)
+            while search in self._writers and store.pages:
+                self._writers[search].put(store.pages.pop(0))
 
-    def write(self, report: Report) -> None:
-        self._totals = self._totals.plus(query for query in report.queries if query.opens)
-        self._bytes += sum(
-            (len(q.places) + 1) * (_HIT_BYTES + 2 * q.length) for q in report.queries
-        )
-        self._reports.append(report)
-        if self._bytes > _HELD_BYTES:
-            if self._stored is None:
-                self._stored = stored.Stored(self._files.enter_context(stored.create(self._path)))
-                self._stored.begin(self._origin)
-            while self._reports:
-                self._stored.write(self._reports.pop(0))
-
-    def end(self, run: Run) -> None:
+    def end(self, run: Run, **facts: Mapping[str, Any]) -> None:
         self._run = run
-        if self._stored:
-            self._stored.end(run)
-
-    def results(self) -> SearchResults:
-        source = Sealed.of(self._path) if self._stored else self._reports
-        return SearchResults(self._origin, self._totals, self._run, source)
-
-
-class Shared:
-    detail = Detail.ROWS
-
-    def __init__(self, counts: Sequence[int], paths: Sequence[Path], files: ExitStack) -> None:
-        self._firsts, self._paths, self._files = [0, *accumulate(counts)], paths, files
-        self._owners = [k for k, count in enumerate(counts) for _ in range(count)]
-
-    def begin(self, origin: Origin) -> None:
-        self._parts = [_Part(origin, path, self._files) for path in self._paths]
-
-    def write(self, report: Report) -> None:
-        rows = slice(0, 0)
-        for owner, group in groupby(report.queries, lambda query: self._owners[query.number]):
-            queries = [query._replace(number=query.number - self._firsts[owner]) for query in group]
-            rows = slice(rows.stop, rows.stop + sum(len(query.places) for query in queries))
-            hits = {name: column[rows] for name, column in report.hits.items()}
-            self._parts[owner].write(Report(queries, hits))
-
-    def end(self, run: Run) -> None:
-        for part in self._parts:
-            part.end(run)
+        for writer in self._writers.values():
+            writer.end(run)
 
     def results(self) -> list[SearchResults]:
-        """Once the files are closed."""
-        return [part.results() for part in self._parts]
+        """Returns each search's results, once `files` are closed."""
+        return [
+            read_file(self._paths[search], SearchResults)
+            if search in self._writers
+            else SearchResults(self._provenance, Totals.of(store), self._run, store)
+            for search, store in enumerate(self._stores)
+        ]
 
 
-@contextmanager
-def shared_output(counts: Sequence[int], paths: Sequence[Path]) -> Iterator[Shared]:
-    """For searches of so many queries."""
-    with ExitStack() as files:
-        yield Shared(counts, paths, files)
+def _split(firsts: Sequence[int], page: HitPage) -> Arrays:
+    """Returns the packed part of each search that a page has, and last the searches' numbers."""
+    arrays, searches, queries = list[Any](), [], page.cut.queries
+    for search, (first, last) in enumerate(pairwise(firsts)):
+        if own := range(max(first, queries.start), min(last, queries.stop)):
+            arrays += _PACKING(page.part(own, first))
+            searches.append(search)
+    return [*arrays, np.array(searches)]

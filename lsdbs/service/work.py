@@ -3,35 +3,35 @@
 import math
 import pickle
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import xxhash
 
-from lsdbs.analyses.msa.output.choice import FORMATS, check_names, check_room
+from lsdbs.analyses.msa.options import Options as MsaOptions
+from lsdbs.analyses.msa.output.writing import FORMATS, check_names, check_room
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.msa.task import Task
 from lsdbs.analyses.search.analysis import Search
 from lsdbs.analyses.search.filters import Filters
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.output.choice import choose_destination
+from lsdbs.analyses.search.output.choice import Outfmt
 from lsdbs.analyses.search.queries import Queries, Query
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.analyses.search.sources import Sources
-from lsdbs.database.reader import Database
+from lsdbs.analyses.search.subjects import OpenDatabase, use_database
 from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import decode
 from lsdbs.formats.choice import choose_format
-from lsdbs.formats.files import PathLike, describe
+from lsdbs.formats.files import MemoryFile, PathLike, describe
 from lsdbs.formats.wording import either, some
-from lsdbs.master.master import Master, Resident
+from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.matrix import BUILT_IN, is_built_in
-from lsdbs.scoring.scheme import load_scoring
 from lsdbs.service.requests import MsaRequest, SearchRequest
-from lsdbs.service.sharing import shared_output
+from lsdbs.service.sharing import SharedWriter
 
 Results = SearchResults | Alignment
 
@@ -52,10 +52,10 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class SearchWork:
     queries: list[Query]
-    database: Resident
+    database: str
+    subjects: OpenDatabase
     filters: Filters
     options: Options
-    sieve: bool
     estimate: Estimate
 
 
@@ -72,10 +72,10 @@ class RequestValidator:
     """Checks requests against the databases that the service opened at start-up."""
 
     def __init__(
-        self, master: Master, residents: Mapping[str, Resident], taxonomy: PathLike | None
+        self, master: Master, databases: Mapping[str, OpenDatabase], taxonomy: PathLike | None
     ) -> None:
-        self._memory, self._residents, self.taxonomy = master.memory, residents, taxonomy
-        self.databases: dict[str, Database] = {n: master.use(r) for n, r in residents.items()}
+        self._memory, self._opened, self.taxonomy = master.memory, databases, taxonomy
+        self.databases = {name: use_database(master, each)[0] for name, each in databases.items()}
 
     def check(self, request: SearchRequest | MsaRequest) -> Work:
         """Raises the errors that the command would raise before it starts to work."""
@@ -85,18 +85,18 @@ class RequestValidator:
         name = request.database or next(iter(self.databases))
         if name not in self.databases:
             raise UsageError(f"there is no database {name!r} here, but {some([*self.databases])}")
-        fasta, manifest = request.pasted("fasta", request.fasta), self.databases[name].manifest
-        sources = Sources.find(fasta, request.query_format)
-        listed = "\n".join(request.ids) if isinstance(request.ids, list) else request.ids
-        ids = None if listed is None else request.pasted("ids", listed)
-        has_taxa = request.taxids is not None or request.exclude_taxids is not None
-        taxonomy = self.taxonomy if has_taxa else None
-        filters = Filters.parse(request.taxids, request.exclude_taxids, taxonomy, ids)
-        scoring = load_scoring(_matrix(request), request.gap_open, request.gap_extend)
-        settings = {field.name: getattr(request, field.name) for field in fields(Options)[1:]}
-        options = Options.choose(scoring, sources.have_matrices, **settings)
+        fasta, manifest = request.file("fasta"), self.databases[name].manifest
+        given = request.arguments(Options)
+        given["matrix"] = _matrix(request, given["matrix"])
+        sources = Sources.find(fasta, Options.given(given).get("query_format"))
+        taxa = given["taxids"], given["exclude_taxids"]
+        filters = Filters.parse(
+            *taxa, None if taxa == (None, None) else self.taxonomy, given["ids"]
+        )
+        options = Options.choose(given, sources.have_profiles)
         if request.outfmt is not None:
-            choose_destination("results", request.outfmt, options.mode)
+            Outfmt.choose("results", request.outfmt, options.mode)
+        scoring = options.scoring
         queries = list(sources.read(scoring))
         scoring.check_letters(set(decode(b"".join(q.codes for q in queries))), describe(fasta))
         scoring.check_letters(set(manifest.letters), name)
@@ -105,27 +105,28 @@ class RequestValidator:
         hits = len(queries) * min(options.top or math.inf, options.usual_hits, manifest.sequences)
         cost = residues * manifest.residues * options.iterations + hits * _HIT_COST
         batch_key = pickle.dumps(
-            [name, filters, options.identity(), scoring.matrix.name, request.sieve]
+            [name, filters, options.identity(), scoring.matrix.name, options.sieve]
         )
         estimate = Estimate(
-            cost, object() if sources.have_matrices else xxhash.xxh3_128_digest(batch_key), residues
+            cost, object() if sources.have_profiles else xxhash.xxh3_128_digest(batch_key), residues
         )
-        return SearchWork(queries, self._residents[name], filters, options, request.sieve, estimate)
+        return SearchWork(queries, name, self._opened[name], filters, options, estimate)
 
     def _msa(self, request: MsaRequest) -> MsaWork:
-        add, guide_tree = (
-            None if text is None else request.pasted(field, text)
-            for field, text in (("add", request.add), ("guide_tree", request.guide_tree))
+        options, memory = (
+            MsaOptions(**MsaOptions.given(request.arguments(MsaOptions))),
+            self._memory,
         )
-        fasta, memory = request.pasted("fasta", request.fasta), self._memory
-        task = Task.read(memory, fasta, request.method, add, guide_tree, request.alphabet)
+        task = Task.read(memory, request.file("fasta"), options)
         if request.outfmt is not None:
             chosen = choose_format("results", request.outfmt, FORMATS)
             check_names(chosen, task.family.titles)
             check_room(chosen, task.family, memory)
         residues, count = task.family.sequences.residues, len(task.family)
         partners = (
-            _CELL_COSTS[task.method] * count / 2 if task.method in _CELL_COSTS else _FAST_PARTNERS
+            _CELL_COSTS[task.options.method] * count / 2
+            if task.options.method in _CELL_COSTS
+            else _FAST_PARTNERS
         )
         return MsaWork(task, Estimate(residues**2 / count * partners, object(), residues))
 
@@ -138,21 +139,19 @@ def run(
     if isinstance(first, MsaWork):
         return [Alignment(*first.task.run(master, progress), master.report())]
     lists = [work.queries for work in works if isinstance(work, SearchWork)]
-    queries = Queries(chain(*lists), master.scratch)
-    master.use(first.database)
-    analysis = Search(
-        master, queries, first.database.name, first.filters, first.options, first.sieve
-    )
-    with shared_output(list(map(len, lists)), paths) as output:
-        output.begin(analysis.origin)
-        analysis.run(output, None, None, progress)
-        output.end(master.report())
-    return list(output.results())
+    queries = Queries(chain(*lists), first.options.iterations > 1, master.scratch)
+    analysis = Search(master, queries, first.subjects, first.filters, first.options)
+    writer = SharedWriter(list(map(len, lists)), paths, analysis.provenance)
+    with writer.files:
+        analysis.run(writer, progress)
+        writer.end(master.report())
+    return list(writer.results())
 
 
-def _matrix(request: SearchRequest) -> PathLike:
-    if is_built_in(request.matrix):
-        return request.matrix
-    if "\n" not in request.matrix.strip() and "matrix" not in request.names:
+def _matrix(request: SearchRequest, matrix: MemoryFile) -> PathLike:
+    """Returns the name of a built-in matrix, or else the text of one as a file."""
+    if is_built_in(matrix.text):
+        return matrix.text
+    if "\n" not in matrix.text.strip() and "matrix" not in request.names:
         raise UsageError(f"--matrix must be {either(BUILT_IN)}, or the text of a matrix")
-    return request.pasted("matrix", request.matrix)
+    return matrix

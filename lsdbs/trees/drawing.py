@@ -15,7 +15,7 @@ def draw(tree: Tree, names: Sequence[str]) -> str:
         depths[child] = depths[parent] + max(tree.lengths[child], 0)
     deepest = max(depths) or 1
     xs = [_MARGIN + depth / deepest * _DEPTH for depth in depths]
-    ys = [(place + 2.5) * _ROW for place in tree.firsts()[: tree.leaves]]
+    ys = [(place + 2.5) * _ROW for place in tree.leftmost_leaves()[: tree.leaves]]
     bar = float(f"{deepest / 5:.1g}")
     bar_width = bar / deepest * _DEPTH
     strokes = [f"M{_MARGIN} {_ROW}h{bar_width:.1f}"]

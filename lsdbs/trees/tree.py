@@ -70,13 +70,13 @@ class Tree:
             sizes.append(sizes[a] + sizes[b])
         return sizes
 
-    def firsts(self) -> list[int]:
+    def leftmost_leaves(self) -> list[int]:
         """Returns the position of each node's leftmost leaf among all leaves, left to right."""
         sizes, firsts = self.sizes(), [0] * len(self.lengths)
         for parent, (a, b) in reversed(list(enumerate(self.joins, self.leaves))):
             firsts[a], firsts[b] = firsts[parent], firsts[parent] + sizes[a]
         return firsts
 
-    def restricted(self, kept: Iterable[int]) -> Self:
+    def pruned_to(self, kept: Iterable[int]) -> Self:
         """Returns the tree pruned to the leaves `kept`, which are renumbered in that order."""
         return self.from_nodes(self.root, self.children, {leaf: k for k, leaf in enumerate(kept)})

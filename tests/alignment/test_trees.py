@@ -91,7 +91,7 @@ def test_rooting_and_pruning_keep_the_paths(seed):
     tree, kept = random_tree(random, 20), random.permutation(20)[:7]
     assert paths(balanced(tree)) == pytest.approx(paths(tree))
     wanted = squareform(squareform(paths(tree))[np.ix_(kept, kept)])
-    assert paths(tree.restricted(kept.tolist())) == pytest.approx(wanted)
+    assert paths(tree.pruned_to(kept.tolist())) == pytest.approx(wanted)
 
 
 def test_weights_share_each_edge_among_its_leaves():

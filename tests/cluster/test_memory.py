@@ -7,7 +7,8 @@ import pytest
 from tools import QUERIES, refusal
 
 import lsdbs
-from lsdbs.analyses.search import analysis, hit_lists, queries, report
+from lsdbs.analyses.search import analysis, hit_lists, pages, queries
+from lsdbs.analyses.search import subjects as opening
 from lsdbs.database import build
 from lsdbs.master import collector, dispatch
 from lsdbs.master.memory import job_memory, parse_memory
@@ -64,16 +65,17 @@ def test_hits_that_do_not_fit_go_through_the_disk(workload, monkeypatch, outfmt,
 
     subjects = workload[2].with_name("subjects.fa")
     wanted, spills = text("roomy"), []
-    spill = hit_lists.HitLists._spill
-    monkeypatch.setattr(hit_lists.HitLists, "_spill", lambda lists: spills.append(spill(lists)))
+    spill = hit_lists.HitSorter._spill
+    monkeypatch.setattr(hit_lists.HitSorter, "_spill", lambda lists: spills.append(spill(lists)))
     monkeypatch.setattr(hit_lists, "_HELD_HITS", 100)
     monkeypatch.setattr(hit_lists, "_BLOCK_HITS", 7)
     monkeypatch.setattr(collector, "MOST_HELD_BYTES", 1000)
     monkeypatch.setattr(dispatch, "room_for_work", lambda memory: 100_000)
-    monkeypatch.setattr(report, "_REPORT_BYTES", 200_000)
+    monkeypatch.setattr(pages, "_READ_BYTES", 200_000)
+    monkeypatch.setattr(analysis, "_PAGE_CELLS", (10**7, 10**7))
     monkeypatch.setattr(queries, "_HELD_BYTES", 10)
     monkeypatch.setattr(build, "RUN_BYTES", 50_000)
-    monkeypatch.setattr(analysis, "open_database", with_no_memory)
+    monkeypatch.setattr(opening, "open_database", with_no_memory)
     assert text("tight") == wanted and len(spills) > 3
 
 

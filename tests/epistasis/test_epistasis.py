@@ -190,5 +190,5 @@ def test_a_plot_shows_all_tests_and_changes_no_result(whole):
     ids=str,
 )
 def test_wrong_usage(options):
-    with pytest.raises(lsdbs.UsageError, match=f"--{next(iter(options))}".replace("_", "-")):
+    with pytest.raises(lsdbs.UsageError, match=f"^{next(iter(options))} "):
         lsdbs.epistasis(STUDY, **options)

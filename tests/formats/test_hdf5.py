@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from tools import QUERIES, refusal, run
 
-from lsdbs.results import hdf5
+from lsdbs.results import files
 from lsdbs.results.deferring_file import DeferringFile
 
 
@@ -39,9 +39,9 @@ def test_a_signal_waits_until_hdf5_has_returned(monkeypatch, capfd, request):
 
     before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, before))
-    with pytest.raises(KeyboardInterrupt), hdf5.create("table.h5", "test", 1) as edit:
+    with pytest.raises(KeyboardInterrupt), files.create("table.h5") as edit:
         monkeypatch.setattr(DeferringFile, "write", write)
         with edit() as file:
-            hdf5.append_rows(file, "table", {"column": np.arange(10_000)})
+            file.create_dataset("table/column", data=np.arange(10_000))
             rows = len(file["table/column"])
     assert rows == 10_000 and capfd.readouterr().err == "" and not any(Path().iterdir())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsdbs.formats.files import Pasted
+from lsdbs.formats.files import MemoryFile
 from lsdbs.formats.tables import find_header, read_list, read_table, split_list
 
 
@@ -17,7 +17,7 @@ from lsdbs.formats.tables import find_header, read_list, read_table, split_list
     ],
 )
 def test_the_header_is_found_among_titles_and_notes(text, line):
-    rows = read_table(Pasted("table", text))
+    rows = read_table(MemoryFile("table", text))
     data = [row for row in rows if row.cell(1).isdigit()]
     header = find_header(rows, data, lambda row: row not in data, lambda row: "age" in row.cells)
     assert header.line == line
@@ -31,4 +31,4 @@ def test_the_header_is_found_among_titles_and_notes(text, line):
     ],
 )
 def test_a_list_is_split_except_within_known_names(text, rows):
-    assert split_list(read_list(Pasted("list", text)), lambda word: word == "a,b") == rows
+    assert split_list(read_list(MemoryFile("list", text)), lambda word: word == "a,b") == rows

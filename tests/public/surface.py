@@ -1,4 +1,4 @@
-"""Lists all that a program can rely on, a line each. Run it to write surface.txt anew."""
+"""Lists all that a program can rely on, a line each. Run it to print them."""
 
 import inspect
 from types import SimpleNamespace

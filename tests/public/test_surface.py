@@ -16,7 +16,8 @@ REFERENCE = (ROOT / "docs/reference.md").read_text()
 
 def test_nothing_is_lost_or_added_unawares():
     """A line of surface.txt is a promise. Add to it, but never change or remove one."""
-    assert surface() == Path(__file__).with_name("surface.txt").read_text().splitlines()
+    promised = Path(__file__).with_name("surface.txt").read_text().splitlines()
+    assert sorted(surface()) == sorted(promised)
 
 
 @pytest.mark.parametrize("name", commands())

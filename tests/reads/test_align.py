@@ -14,7 +14,7 @@ from sequences import dna, mutated, other_strand, protein
 from tools import ISOTYPES, READS, ROOT, command, needs, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.analyses.reads import analysis, batch
+from lsdbs.analyses.reads import batch, pages
 
 PRIMER = "GATTACAGGCTCATCGGTAC"
 
@@ -45,7 +45,7 @@ def test_the_table():
 
 
 def test_each_read_reference_and_strand_has_a_row_in_order(rng, monkeypatch):
-    monkeypatch.setattr(analysis, "_BATCH_ROWS", 100)
+    monkeypatch.setattr(pages, "_BATCH_ROWS", 100)
     reads, references = [dna(rng, rng.randint(20, 90)) for _ in range(50)], [dna(rng, 30)] * 2
     table = align(reads, references)
     matrix = parasail.matrix_create("ACGT", 5, -3)
@@ -202,7 +202,7 @@ def test_a_read_past_the_limit_is_refused():
     ids=str,
 )
 def test_wrong_usage(options):
-    with pytest.raises(lsdbs.UsageError, match=f"--{next(iter(options))}|minus".replace("_", "-")):
+    with pytest.raises(lsdbs.UsageError, match=rf"(?<!-)\b{next(iter(options))}\b"):
         lsdbs.align(READS, ISOTYPES, **options)
 
 

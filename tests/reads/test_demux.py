@@ -186,7 +186,7 @@ def test_primers_may_come_from_the_table():
     Path("map").write_text(f"#SampleID\tBarcodeSequence\tLinkerPrimerSequence\na\t{A}\t{FORWARD}\n")
     counts = lsdbs.demux(write_fasta("reads.fa", [HEAD + INSERT]), "out", tags="map")
     assert counts["samples"] == {"a": 1}
-    with pytest.raises(lsdbs.UsageError, match="give --primers"):
+    with pytest.raises(lsdbs.UsageError, match="give primers"):
         lsdbs.demux(READS, "out", tags=SAMPLES)
 
 

@@ -10,9 +10,10 @@ import pysam
 import pytest
 from sequences import dna, mutated, other_strand
 from tools import ISOTYPES, READS, STORED, needs, run, write_fasta
+from xopen import xopen
 
 import lsdbs
-from lsdbs.analyses.reads import report
+from lsdbs.analyses.reads import batch, pages
 
 REFERENCE = "GATTACAGGCTCATCGGTACCTTGACGCATAGC"
 CHANGED = "GATTACAGGCACATCGGTTTTACCTTGAATAGC"  # a substitution, an insertion and a deletion
@@ -111,9 +112,18 @@ def test_hdf5_exports_what_align_writes(outfmt, monkeypatch):
     options = {"hits": 2, "min_score": 70}
     lsdbs.align(READS, ISOTYPES, "direct", outfmt=outfmt, **options)
     stored = lsdbs.align(READS, ISOTYPES, "out.h5", **options)
-    monkeypatch.setattr(report, "_PAGE_LETTERS", 1000)
     lsdbs.export("out.h5", "exported", outfmt=outfmt)
     assert Path("exported").read_bytes() == Path("direct").read_bytes()
+    with xopen("direct", "rb") as file:
+        content = file.read()
+
+    monkeypatch.setattr(pages, "_PAGE_LETTERS", 1000)
+    monkeypatch.setattr(batch, "_BATCH_LETTERS", 1000)
+    lsdbs.align(READS, ISOTYPES, "direct", outfmt=outfmt, **options)
+    lsdbs.export("out.h5", "exported", outfmt=outfmt)
+    assert Path("exported").read_bytes() == Path("direct").read_bytes()
+    with xopen("exported", "rb") as file:
+        assert file.read() == content
     with h5py.File("out.h5") as file:
         assert list(file["hits/score"]) == list(stored["score"]) and len(file["reads/hits"]) == 60
 

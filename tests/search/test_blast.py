@@ -10,7 +10,7 @@ from Bio import SearchIO
 from tools import PROTEINS, QUERIES, needs, run, write_fasta
 
 import lsdbs
-from lsdbs.analyses.search.output.columns import COLUMNS
+from lsdbs.analyses.search.columns import COLUMNS
 from lsdbs.scoring.matrix import BUILT_IN
 from lsdbs.scoring.statistics import supported_gap_costs
 

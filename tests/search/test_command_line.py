@@ -78,7 +78,7 @@ def test_a_closed_pipe_ends_quietly(database):
         ("--threads 0", 2, "--threads must be from 1"),
         ("--outfmt 5", 2, "--outfmt must be 6, 7, 0, table, a3m, html, json or hdf5"),
         ("--outfmt 6,nonsense", 2, "there is no column 'nonsense'"),
-        ("--outfmt 6 -o hits.h5", 2, "this ending means hdf5, but --outfmt is 6"),
+        ("--outfmt 6 -o hits.h5", 2, "this extension means hdf5, but --outfmt is 6"),
         ("--outfmt hdf5", 2, "HDF5 needs a plain file"),
         ("--matrix BLOSUM63", 1, "BLOSUM63: no such matrix file; built in are"),
         ("-o missing/hits.h5", 1, "missing/hits.h5: cannot be written: No such file"),

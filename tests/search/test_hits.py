@@ -13,7 +13,7 @@ from sequences import mutated, parasail_scores, protein, rescored
 from tools import PROTEINS, QUERIES, write_fasta
 
 import lsdbs
-from lsdbs.analyses.search import queries, report
+from lsdbs.analyses.search import analysis, queries
 from lsdbs.kernels.pairwise import Significance
 from lsdbs.scoring.matrix import BUILT_IN
 from lsdbs.scoring.scheme import load_scoring
@@ -78,7 +78,7 @@ def test_cuts_choose_from_all_hits_as_a_plain_sort_does(family, top, evalue, ran
 def test_rounds_and_reports_do_not_show(family, monkeypatch):
     files, everything = family
     monkeypatch.setattr(queries, "_BATCH_RESIDUES", 200)
-    monkeypatch.setattr(report, "_REPORT_BYTES", 10_000)
+    monkeypatch.setattr(analysis, "_PAGE_CELLS", (500_000, 500_000))
     assert rows(lsdbs.search(*files, top=0, evalue=math.inf)) == everything
 
 

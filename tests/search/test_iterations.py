@@ -15,7 +15,7 @@ from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.formats.alphabet import encode
 from lsdbs.kernels.elementary import logarithms
 from lsdbs.kernels.pairwise import lambda_of
-from lsdbs.scoring.background import AMINO_ACIDS, BY_CODE
+from lsdbs.scoring.background import AMINO_ACIDS, FREQUENCY_BY_CODE
 from lsdbs.scoring.scheme import load_scoring
 
 BLOSUM62 = load_scoring()
@@ -103,8 +103,8 @@ def test_a_matrix_has_the_substitution_matrix_lambda(rng):
     query, relatives = motif_family(rng, {0.6: 30})
     stack = np.array([list(encode(each)) for each in relatives], np.uint8)
     scores = estimate(BLOSUM62, encode(query), stack).scores
-    outside = brentq(lambda x: (np.exp(x * scores) @ BY_CODE).mean() - 1, 0.01, 2)
-    assert lambda_of(scores, BY_CODE) == pytest.approx(outside, abs=1e-4)
+    outside = brentq(lambda x: (np.exp(x * scores) @ FREQUENCY_BY_CODE).mean() - 1, 0.01, 2)
+    assert lambda_of(scores, FREQUENCY_BY_CODE) == pytest.approx(outside, abs=1e-4)
     assert outside == pytest.approx(0.3176, rel=0.02)
 
 

@@ -119,23 +119,23 @@ def test_a_plot_is_the_same_bytes_each_time(name):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"rank_by": "global"}, "needs --mode hybrid"),
-        ({"window": (80, 120)}, "needs --mode hybrid"),
+        ({"rank_by": "global"}, 'needs mode="hybrid"'),
+        ({"window": (80, 120)}, 'needs mode="hybrid"'),
         ({"mode": "hybrid", "window": "120-80"}, "two whole percentages"),
         ({"mode": "global", "evalue": 1}, "no E-values"),
         ({"mode": "global", "rank_by": "evalue"}, "no E-values"),
         ({"mode": "global", "iterations": 2}, "no E-values"),
         ({"mode": "global", "composition": True}, "no E-values"),
-        ({"mode": "hybrid", "rank_by": "global", "evalue": 1}, "only --top cuts"),
+        ({"mode": "hybrid", "rank_by": "global", "evalue": 1}, "only top cuts"),
         ({"plot": "scores.txt"}, "must end in"),
-        ({"inclusion_evalue": 0.1}, "needs --iterations"),
+        ({"inclusion_evalue": 0.1}, "needs iterations"),
         ({"iterations": 0}, "from 1 to"),
         ({"iterations": 2, "evalue": 1e-5, "inclusion_evalue": 0.1}, "cannot be above"),
         ({"iterations": 2, "gap_open": 3}, "no statistics"),
         ({"save_pssm": "hits.tsv"}, "another file"),
         ({"taxids": 1, "exclude_taxids": "2,1"}, "both name 1"),
         ({"taxids": "human"}, "NCBI's numbers"),
-        ({"taxonomy": "nodes.dmp"}, "needs --taxids"),
+        ({"taxonomy": "nodes.dmp"}, "needs taxids"),
     ],
 )
 def test_contradictions_are_wrong_usage(options, cause):

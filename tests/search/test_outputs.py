@@ -12,7 +12,7 @@ import pytest
 from tools import QUERIES, STORED, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.analyses.search.output.columns import COLUMNS
+from lsdbs.analyses.search.columns import COLUMNS
 
 EVERYTHING = " ".join(COLUMNS)
 

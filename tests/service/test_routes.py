@@ -11,6 +11,7 @@ from serving import serving
 from tools import FAMILY, PROTEINS, QUERIES, ROOT, refusal, run
 
 import lsdbs
+from lsdbs import OpenDatabase
 from lsdbs.service.requests import SearchRequest
 from lsdbs.service.work import RequestValidator
 
@@ -102,7 +103,7 @@ def test_bad_input_gets_the_commands_message(service, database, kind, text, opti
     with pytest.raises(lsdbs.LsdbsError) as caught:
         getattr(lsdbs, kind)("fasta", *[database] * (kind == "search"), "out", **options)
     answer = service.call("POST", f"/api/{kind}", {"fasta": text, **options})
-    assert (answer.status, answer.json["detail"]) == (422, str(caught.value))
+    assert (answer.status, answer.json["detail"]) == (422, caught.value.args[0])
 
 
 @pytest.mark.parametrize(
@@ -168,7 +169,7 @@ def test_other_sites_are_turned_away(service, headers):
 def test_all_hits_cost_no_more_than_the_evalue_lets_through():
     manifest = SimpleNamespace(sequences=10**6, residues=4 * 10**8, letters="A")
     master = SimpleNamespace(memory=0, use=lambda resident: SimpleNamespace(manifest=manifest))
-    check = RequestValidator(master, {"db": None}, None).check
+    check = RequestValidator(master, {"db": OpenDatabase(None, "db", 10**6)}, None).check
     usual, every = (check(SearchRequest(fasta="MKW" * 99, top=n)).estimate for n in (500, 0))
     assert usual.cost < every.cost < 2 * usual.cost
 

@@ -1,6 +1,6 @@
 """Tests all the pairs, as rank 0 leads the work: a job for each band of first SNPs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.epistasis.job import RowsJob, TablesJob, Terms, combined, nothing, raised_floor
 from lsdbs.analyses.epistasis.options import Options
-from lsdbs.analyses.epistasis.report import Totals
+from lsdbs.analyses.epistasis.pages import Totals
 from lsdbs.analyses.epistasis.tiles import Pairs
 from lsdbs.kernels.snps import Genotypes, Records
 from lsdbs.master.master import Master
@@ -26,19 +26,18 @@ def run_tests(
     genotypes: Genotypes,
     pairs: Pairs,
     options: Options,
-    screen: bool,
     counts_all: bool,
-    sinks: Sequence[Callable[[Records], None]],
+    deliver: Callable[[Records], None],
     progress: Progress,
 ) -> tuple[Totals, NDArray[np.int64]]:
-    """Gives the findings to each sink, in the order of their SNPs. Also returns the histogram."""
+    """Delivers the findings in the order of their SNPs, and returns the totals and histogram."""
     kind = RowsJob if genotypes.covariates.size else TablesJob
     most = options.top and options.top + 1  # the last tells whether the list is cut short
     terms = Terms(
         options.floor(),
         most,
         options.min_distance,
-        screen and kind is TablesJob,
+        options.screen and kind is TablesJob,
         counts_all,
         1,
     )
@@ -52,7 +51,7 @@ def run_tests(
         master.run(job, parts.extend, stage(progress, *(before[[first, last]] / before[-1])))
         found = combined(parts, most)
         if not most:
-            reported += _deliver(found.findings, sinks)
+            reported += _deliver(found.findings, deliver)
         total = combined([total, found if most else found._replace(findings=total.findings)], most)
 
         share = 0 if most else len(found.findings) / max(before[last] - before[first], 1)
@@ -61,17 +60,16 @@ def run_tests(
         terms = terms._replace(floor=raised_floor(total, terms), yield_=_BAND_FINDINGS / size)
         first = last
     if most:
-        reported = _deliver(combined([total], options.top).findings, sinks)
+        reported = _deliver(combined([total], options.top).findings, deliver)
     tests, untestable, near = total.tally.tolist()
     return Totals(
         reported, tests, untestable, near, len(total.findings) > reported
     ), total.histogram
 
 
-def _deliver(findings: Records, sinks: Sequence[Callable[[Records], None]]) -> int:
+def _deliver(findings: Records, deliver: Callable[[Records], None]) -> int:
     findings = findings.take(
         np.argsort(findings["first"].astype(np.int64) << 32 | findings["second"])
     )
-    for sink in sinks:
-        sink(findings)
+    deliver(findings)
     return len(findings)

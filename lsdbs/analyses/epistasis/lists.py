@@ -8,28 +8,19 @@ from itertools import dropwhile
 
 import numpy as np
 
+from lsdbs.analyses.epistasis.pages import KIND
 from lsdbs.analyses.epistasis.study import Study
 from lsdbs.analyses.epistasis.tiles import Crossed, Flags, Listed, Pairs
-from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.errors import LsdbsError
 from lsdbs.formats.choice import implied_format
 from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
-from lsdbs.formats.tables import read_table
+from lsdbs.formats.tables import LIST_ITEM, read_table
 from lsdbs.formats.wording import counted, not_a_formula, some
 
 log = logging.getLogger("lsdbs")
 
 _TITLE_ROWS = 2
 _COMMENT = re.compile(r"(^|\s)#.*")
-_WORD = re.compile(r"""[^\s,;"]+""")
-
-
-def check_choice(snps: PathLike | None, against: PathLike | None, pairs: PathLike | None) -> str:
-    """Returns what chooses the pairs, as it is stored."""
-    if against is not None and snps is None:
-        raise UsageError("--against needs --snps")
-    if pairs is not None and snps is not None:
-        raise UsageError("give --pairs or --snps, but not both")
-    return "pairs" if pairs is not None else "snps" if snps is not None else "all"
 
 
 def choose_pairs(
@@ -68,7 +59,7 @@ def _listed(path: PathLike, index: _Index) -> Flags:
     refuse_utf16(text, source)
     words = _COMMENT.sub("", text).split()
     names = [
-        n for word in words for n in ([word] if word.lower() in index else _WORD.findall(word))
+        n for word in words for n in ([word] if word.lower() in index else LIST_ITEM.findall(word))
     ]
     flags = np.zeros(index.count, bool)
     flags[[place for name in names for place in index.get(name.lower(), [])]] = True
@@ -96,9 +87,11 @@ def _listed_pairs(path: PathLike, index: _Index) -> Listed:
 def _read_pairs(path: PathLike) -> list[tuple[str, str]]:
     """From the columns SNP1 and SNP2, or from a table of just two."""
     if implied_format(path) == "hdf5":
-        from lsdbs.analyses.epistasis.stored import read_names  # h5py is slow to import
+        from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 
-        return read_names(path)
+        with open_results(path, KIND) as store:
+            firsts, seconds = store.read("pairs", names=("SNP1", "SNP2")).values()
+        return list(zip(firsts.tolist(), seconds.tolist(), strict=True))
     rows = read_table(path)
     for number, row in enumerate(rows):
         if {"SNP1", "SNP2"} <= set(headings := [cell.upper() for cell in row.cells]):

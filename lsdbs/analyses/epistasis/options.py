@@ -1,53 +1,65 @@
-"""What decides the results of a study, beside its files, checked."""
+"""The options of `epistasis`."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from lsdbs import options
 from lsdbs.errors import UsageError
+from lsdbs.formats.files import PathLike
 from lsdbs.kernels.snps import PValues
-
-DEFAULT_P_VALUE = 1e-4
-LEAST_P_VALUE = 1e-290
+from lsdbs.options import Range, Scope, option
 
 
-@dataclass(frozen=True)
-class Options:
-    p_value: float = DEFAULT_P_VALUE
-    top: int = 0
-    maf: float = 0.0
-    geno: float = 1.0
-    min_distance: int = 0
-    all_chromosomes: bool = False
+def _file(help: str) -> Any:
+    return option(None, help, "FILE", scope=Scope.LOCAL)
+
+
+@dataclass(frozen=True, eq=False)
+class Options(options.Options):
+    p_value: float = option(1e-4, "The highest P; 1 for all.", "X", check=Range(1e-290, 1))
+    top: int = option(
+        0, "Keep only the best N of those. [0: all]", "N", check=Range(0, 10**7, whole=True)
+    )
+    maf: float = option(0.0, "The least frequency of a minor allele.", "X", check=Range(0, 0.5))
+    geno: float = option(
+        1.0, "The most of a SNP's calls that may be missing.", "X", check=Range(0, 1)
+    )
+    min_distance: int = option(
+        0, "Skip pairs that lie nearer.", "BASES", check=Range(0, 10**10, whole=True)
+    )
+    all_chromosomes: bool = option(False, "Keep X, Y and MT (23, 24 and 26).")
+    pheno: PathLike | None = _file("A table of ids and phenotypes. [the .fam's]")
+    pheno_name: str | None = option(None, "The column of phenotypes.", "NAME", scope=Scope.LOCAL)
+    covar: PathLike | None = _file("A table of ids and covariates. It is far slower.")
+    covar_name: str | Sequence[str] | None = option(
+        None, "The columns of covariates. [all]", "NAME,...", scope=Scope.LOCAL, multiple=True
+    )
+    snps: PathLike | None = _file("Test only the listed SNPs, against all others.")
+    against: PathLike | None = _file("Test those SNPs only against these.")
+    pairs: PathLike | None = _file("Test only the pairs of an earlier result.")
+    plot: PathLike | None = _file("Draw the best pairs and a QQ plot: .png, .svg or .pdf.")
+    screen: bool = option(
+        True, "Rule pairs out by a quick bound. The output is the same.", scope=Scope.SERVED
+    )
 
     def __post_init__(self) -> None:
-        ranges = {
-            "p_value": (LEAST_P_VALUE, 1),
-            "top": (0, 10**7),
-            "maf": (0, 0.5),
-            "geno": (0, 1),
-            "min_distance": (0, 10**10),
-        }
-        for name, (low, high) in ranges.items():
-            if not low <= (value := getattr(self, name)) <= high:
-                raise UsageError(f"{_flag(name)} must be from {low:,} to {high:,}, not {value}")
-        for name in ("top", "min_distance"):  # 1e3 will do
-            if (value := getattr(self, name)) != int(value):
-                raise UsageError(f"{_flag(name)} must be a whole number, not {value}")
-            object.__setattr__(self, name, int(value))
+        if self.against is not None and self.snps is None:
+            raise UsageError("--against needs --snps")
+        if self.pairs is not None and self.snps is not None:
+            raise UsageError("give --pairs or --snps, but not both")
+
+    @property
+    def choice(self) -> str:
+        """The option that chooses the pairs, or `all`."""
+        return "pairs" if self.pairs is not None else "snps" if self.snps is not None else "all"
 
     def floor(self) -> float:
-        """The least statistic whose P-value passes."""
+        """Returns the least statistic whose P-value passes."""
         low, high = 0.0, 2000.0 * (self.p_value < 1)
         while low < (middle := (low + high) / 2) < high:
             passes = PValues.of(np.array([middle])).floats()[0] <= self.p_value
             low, high = (low, middle) if passes else (middle, high)
         return high
-
-    def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
-        return {_flag(name): value for name, value in asdict(self).items()}
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"

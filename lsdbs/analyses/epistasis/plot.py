@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.analyses.epistasis.inputs.genotypes import Snp
 from lsdbs.analyses.epistasis.job import BINS_FOR_A_UNIT
-from lsdbs.analyses.epistasis.report import Origin, Totals
+from lsdbs.analyses.epistasis.pages import Totals
 from lsdbs.formats.wording import counted
 from lsdbs.kernels.snps import FINDING, PValues, Records
 
@@ -19,8 +20,8 @@ _BLUE = "#0b5cad"
 
 
 class Plot:
-    def __init__(self, origin: Origin) -> None:
-        self._origin, self._best = origin, np.empty(0, FINDING)
+    def __init__(self, snps: list[Snp], p_value: float) -> None:
+        self._snps, self._p_value, self._best = snps, p_value, np.empty(0, FINDING)
 
     def add(self, findings: Records) -> None:
         both = np.append(self._best, findings)
@@ -33,7 +34,7 @@ class Plot:
         _draw_quantiles(right, histogram, totals)
 
     def _draw_map(self, axes: Any) -> None:
-        snps, best = self._origin.snps, self._best[::-1]  # the strongest on top
+        snps, best = self._snps, self._best[::-1]  # the strongest on top
         strengths = -PValues.of(best["statistic"]).log10()
         style = {"c": strengths, "cmap": "viridis_r", "s": 18, "clip_on": False}
         points = axes.scatter(best["first"] + 0.5, best["second"] + 0.5, **style)
@@ -70,7 +71,7 @@ class Plot:
                 axis.set_label_text(f"{side} SNP, by chromosome")
         axes.set(xlim=(0, len(snps)), ylim=(0, len(snps)), axisbelow=True)
         shown = counted(len(best), "strongest pair")
-        axes.set_title(f"{shown} with P <= {self._origin.options.p_value:g}")
+        axes.set_title(f"{shown} with P <= {self._p_value:g}")
 
 
 def _draw_quantiles(axes: Any, histogram: NDArray[np.int64], totals: Totals) -> None:

@@ -1,34 +1,38 @@
 """The tests of SNP pairs, as the API gives them."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-
-from lsdbs.analyses.epistasis.output import choose, open_output
-from lsdbs.analyses.epistasis.report import COLUMNS, Origin, Totals, values
+from lsdbs.analyses.epistasis.pages import COLUMNS, KIND, PairPage, PairTable, Totals
 from lsdbs.analyses.epistasis.study import SAMPLE_REASONS, SNP_REASONS, describe_dropped
-from lsdbs.formats.files import PathLike
-from lsdbs.formats.outputs import claim
 from lsdbs.formats.wording import counted, some
-from lsdbs.kernels.snps import FINDING, Records
-from lsdbs.master.records import Run
-from lsdbs.results.base import TableResults, Values
+from lsdbs.results.base import TableResults
+from lsdbs.results.rows import Row
 from lsdbs.results.seal import Sealed
+from lsdbs.results.table import Store
+from lsdbs.results.writers import Writer
+
+if TYPE_CHECKING:
+    from lsdbs.results.hdf5 import Hdf5Store
 
 
-class Interactions(TableResults[Records, str]):
+class Interaction(Row):
+    """A pair of SNPs that has passed. It has an attribute for each column."""
+
+    __slots__ = ()
+
+    _TABLE, _COLUMNS, _SHOWN = "pairs", COLUMNS, ("SNP1", "SNP2", "OR_INT", "STAT", "P")
+
+
+class Interactions(TableResults[Interaction]):
     """The pairs that pass, in their SNPs' order. `len` counts them, and `str` sums the run up.
 
     These come from `epistasis` and `read_results`. A run that wrote text has not kept its pairs.
     """
 
-    _COLUMNS = COLUMNS
-
-    def __init__(
-        self, origin: Origin, totals: Totals, run: Run, source: list[Records] | Sealed | None
-    ) -> None:
-        self._origin, self._totals, self._run, self._source = origin, totals, run, source
+    _KIND, _ROW = KIND, Interaction
+    _FORMATS: ClassVar = {"table": PairTable()}
+    _totals: Totals
 
     def __len__(self) -> int:
         return self._totals.reported
@@ -39,38 +43,45 @@ class Interactions(TableResults[Records, str]):
         return self._totals.tests
 
     def __str__(self) -> str:
-        origin, totals, options = self._origin, self._totals, self._origin.options
+        facts, totals, options = self._describe(), self._totals, self._provenance.options
+        dropped = dict(self._provenance.facts["dropped"])
         tests = f"{counted(totals.reported, 'pair')} with P <= {options.p_value:g}"
         tests += f" (the best; --top {options.top} cut the list short)" * totals.cut_short
         tests += f" of {counted(totals.tests, 'test')} {self._run.summary()}"
         skipped = f"; {counted(totals.untestable, 'pair has', 'pairs have')} no test"
         skipped += f", and {totals.near:,} lie within --min-distance" * bool(options.min_distance)
-        samples = f"{counted(origin.cases, 'case')} and {counted(origin.controls, 'control')}"
-        if names := origin.covariates:
+        samples = f"{counted(facts['cases'], 'case')} and {counted(facts['controls'], 'control')}"
+        if names := facts["covariates"]:
             samples += f" with {counted(len(names), 'covariate')} ({some(names)})"
-        samples += f", {describe_dropped(origin.dropped, 'sample', SAMPLE_REASONS)}"
-        snps = counted(len(origin.snps), "SNP")
-        snps += f", {describe_dropped(origin.dropped, 'SNP', SNP_REASONS)}"
+        samples += f", {describe_dropped(dropped, 'sample', SAMPLE_REASONS)}"
+        snps = counted(facts["snps"], "SNP")
+        snps += f", {describe_dropped(dropped, 'SNP', SNP_REASONS)}"
         threshold = f"Bonferroni threshold {totals.bonferroni:.3g}"
-        threshold += ", unless these data chose the pairs" * (origin.choice == "pairs")
+        threshold += ", unless these data chose the pairs" * (facts["choice"] == "pairs")
         return f"{tests}; {threshold}{skipped}; {samples}; {snps}"
 
-    def _empty(self) -> list[Records]:
-        return [np.empty(0, FINDING)]
+    @classmethod
+    def _from_file(cls, store: "Hdf5Store", file: Sealed) -> Self:
+        totals = Totals(**store.attributes("totals"))
+        return cls(store.provenance(), totals, store.run(), file)
 
-    def _values(self, part: Records, column: str) -> Values:
-        return values(self._origin, part, column)
+    def _describe(self) -> dict[str, Any]:
+        facts, inputs = self._provenance.facts, self._provenance.inputs
+        phenotype, *covariates = inputs["traits"]["name"].tolist()
+        return {
+            **self._totals._asdict(),
+            "bonferroni": self._totals.bonferroni,
+            "snps": len(inputs["snps"]["name"]),
+            **facts["samples"],
+            "phenotype": phenotype,
+            "covariates": covariates,
+            "choice": facts["options"]["choice"],
+            **{f"dropped_{reason}": count for reason, count in facts["dropped"].items()},
+            **self._provenance.options.stored(),
+        }
 
-    def _read(self, path: Path) -> Iterator[Records]:
-        from lsdbs.analyses.epistasis.stored import read_findings  # h5py is slow to import
+    def _read_pages(self, store: Store) -> Iterator[PairPage]:
+        return PairPage.read(self._provenance, store)
 
-        return read_findings(path)
-
-    def _choose(self, output: PathLike, outfmt: str | int | None) -> str:
-        return choose(output, outfmt)
-
-    def _write(self, output: PathLike, chosen: str, parts: Iterable[Records]) -> None:
-        with claim(output), open_output(output, chosen, self._origin) as sink:
-            for part in parts:
-                sink.write(part)
-            sink.end(self._totals, self._run)
+    def _end(self, writer: Writer) -> None:
+        writer.end(self._run, totals=self._totals._asdict())

@@ -40,7 +40,7 @@ def align_as_clustalw(
 def _with_divergent_last(tree: Tree, nearest: NDArray[np.float32]) -> Tree:
     order = np.argsort(nearest, kind="stable").tolist()
     close = max(int(np.count_nonzero(nearest <= _DIVERGENT)), 1)
-    core = tree.restricted(order[:close])
+    core = tree.pruned_to(order[:close])
     nodes = order[:close] + list(range(tree.leaves, tree.leaves + close - 1))
     joins, top = [(nodes[a], nodes[b]) for a, b in core.joins], nodes[-1]
     for leaf in order[close:]:

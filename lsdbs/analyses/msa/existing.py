@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from lsdbs.analyses.msa.layout import Layout
+from lsdbs.analyses.msa.output.stored import KIND, read_rows
 from lsdbs.analyses.msa.rows import take_apart
 from lsdbs.database.family import LONGEST
 from lsdbs.errors import LsdbsError
@@ -33,9 +34,10 @@ def read_alignment(path: PathLike) -> tuple[list[Entry], Layout]:
 
 def _records(path: PathLike) -> Iterable[tuple[str, str]]:
     if implied_format(path) == "hdf5":
-        from lsdbs.analyses.msa.output import stored  # h5py is slow to import
+        from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 
-        rows = stored.read(path)[0]
+        with open_results(path, KIND) as store:
+            rows = read_rows(store)
         return zip(rows.titles, rows, strict=True)
     return read_records(path)
 

@@ -31,7 +31,7 @@ def align_fast(
     few, guides = choose_representatives(
         master, sequences, scoring, np.arange(count), wanted, stage(progress, 0, 0.3)
     )
-    guide = guide and guide.restricted(few.tolist())
+    guide = guide and guide.pruned_to(few.tolist())
     core = align_accurately(master, sequences.take(few), model, guide, stage(progress, 0.3, 0.4))
     return _extend(master, sequences, model, core, few, guides, stage(progress, 0.4, 1))
 

@@ -7,6 +7,7 @@ from lsdbs.analyses.msa.accurate import align_accurately
 from lsdbs.analyses.msa.clustalw import align_as_clustalw
 from lsdbs.analyses.msa.fast import add_to, align_fast
 from lsdbs.analyses.msa.layout import Indices, Layout
+from lsdbs.analyses.msa.options import METHODS
 from lsdbs.analyses.msa.posteriors import posterior_bytes
 from lsdbs.analyses.msa.representatives import count_representatives
 from lsdbs.database.family import Family
@@ -19,8 +20,6 @@ from lsdbs.master.progress import Progress
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.trees.clustering import joining_bytes
 from lsdbs.trees.tree import Tree
-
-METHODS = ("auto", "accurate", "fast", "clustalw")
 
 _ALWAYS_ACCURATE = 100  # sequences
 _MOST_AUTO_BYTES = 400 << 20  # of posteriors: about 400 sequences of 250 residues
@@ -48,7 +47,7 @@ def align(
 ) -> Layout:
     """By the method that `settle` has given. Identical sequences are aligned once."""
     kept, rows = _distinct(family.sequences, 0)
-    sequences, guide = family.sequences.take(kept), guide and guide.restricted(kept.tolist())
+    sequences, guide = family.sequences.take(kept), guide and guide.pruned_to(kept.tolist())
     scoring, model, nucleic = choose_scoring(family), _model(family), family.alphabet == "dna"
     if method == "accurate":
         layout = align_accurately(master, sequences, model, guide, progress)

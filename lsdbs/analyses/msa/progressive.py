@@ -36,7 +36,7 @@ def align_along(
     tree: Tree, lengths: Indices, weights: NDArray[np.float32], joiner: Joiner[Summary]
 ) -> Layout:
     # Sequences are laid out in the tree's order, so that each group is a slice.
-    firsts, sizes = tree.firsts(), tree.sizes()
+    firsts, sizes = tree.leftmost_leaves(), tree.sizes()
     order = np.argsort(firsts[: tree.leaves])
     places, edges = counting(lengths[order]), offsets(lengths[order])
     starts, weights = edges[firsts[: tree.leaves]], weights[order]

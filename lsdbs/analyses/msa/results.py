@@ -1,7 +1,11 @@
 """An alignment, as the API gives it."""
 
-from lsdbs.analyses.msa.origin import Origin
-from lsdbs.analyses.msa.output.choice import FORMATS, check_names, write_alignment
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self
+
+from lsdbs.analyses.msa.options import Options
+from lsdbs.analyses.msa.output.stored import KIND, read_rows
+from lsdbs.analyses.msa.output.writing import FORMATS, check_names, write_alignment
 from lsdbs.analyses.msa.rows import Rows
 from lsdbs.formats.choice import choose_format
 from lsdbs.formats.files import STANDARD, PathLike
@@ -9,17 +13,29 @@ from lsdbs.formats.outputs import claim
 from lsdbs.formats.wording import counted, counted_sequences
 from lsdbs.master.launch import is_leader
 from lsdbs.master.records import Run
+from lsdbs.options import naming_keywords
+from lsdbs.results import notebook
+from lsdbs.results.base import Results
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.seal import Sealed
 from lsdbs.trees.newick import to_newick
 
+if TYPE_CHECKING:
+    import Bio.Align
 
-class Alignment:
+    from lsdbs.results.hdf5 import Hdf5Store
+
+
+class Alignment(Results):
     """Rows in the input's order. `len` counts them, and `str` sums the run up.
 
     These come from `msa` and `read_results`.
     """
 
-    def __init__(self, rows: Rows, origin: Origin, run: Run) -> None:
-        self._rows, self._origin, self._run = rows, origin, run
+    _KIND = KIND
+
+    def __init__(self, rows: Rows, provenance: Provenance[Options], run: Run) -> None:
+        self._rows, self._provenance, self._run = rows, provenance, run
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -30,31 +46,55 @@ class Alignment:
 
     @property
     def method(self) -> str:
-        """`accurate`, `fast`, `clustalw` or `add`."""
-        return self._origin.method
+        """The method that made it: `accurate`, `fast`, `clustalw` or `add`."""
+        return str(self._provenance.options.method)
 
     def rows(self) -> list[str]:
-        """The user's own letters, with `-` for a gap."""
+        """Returns the user's own letters, with `-` for a gap."""
         return list(self._rows)
 
     def newick(self) -> str:
-        """The neighbour-joining tree, from the identities in this alignment."""
+        """Returns the neighbour-joining tree, from the identities in this alignment."""
         return to_newick(self._rows.tree, self.names)
 
+    def to_biopython(self) -> "Bio.Align.MultipleSeqAlignment":
+        """Returns a SeqRecord for each row. Any function here takes those as its sequences."""
+        from Bio.Align import MultipleSeqAlignment  # slow to import
+
+        from lsdbs.results.biopython import record
+
+        return MultipleSeqAlignment(map(record, self._rows.titles, self._rows))
+
+    @naming_keywords()
     def write(self, output: PathLike = STANDARD, outfmt: str | None = None) -> None:
         """Writes what `msa` would have. Of several ranks, only the first does."""
         chosen = choose_format(output, outfmt, FORMATS)
         check_names(chosen, self._rows.titles)
         if is_leader():
             with claim(output):
-                write_alignment(output, chosen, self._rows, self._origin, self._run)
+                write_alignment(output, chosen, self._rows, self._provenance, self._run)
 
     def __str__(self) -> str:
-        rows, origin = self._rows, self._origin
-        how = f"{origin.added:,} of them added" if origin.added else f"by the {self.method} method"
+        rows, added = self._rows, self._provenance.facts["options"]["added"]
+        how = f"{added:,} of them added" if added else f"by the {self.method} method"
         columns = counted(rows.layout.width, "column")
         sequences = counted_sequences(len(rows), rows.alphabet)
         return f"{sequences} in {columns}, {how}, {self._run.summary()}"
 
-    def __repr__(self) -> str:
-        return f"<Alignment: {self}>"
+    def _repr_html_(self) -> str:
+        rows, caption = list(islice(self._rows, notebook.MOST_ROWS)), str(self)
+        caption += notebook.rows_shown(len(self))
+        return notebook.alignment(caption, self.names[: len(rows)], rows, self._rows.alphabet)
+
+    @classmethod
+    def _from_file(cls, store: "Hdf5Store", file: Sealed) -> Self:
+        return cls(read_rows(store), store.provenance(), store.run())
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "sequences": len(self),
+            "columns": self._rows.layout.width,
+            "alphabet": self._rows.alphabet,
+            **self._provenance.options.stored(),
+            **{name: self._provenance.facts["options"][name] for name in ("guide_tree", "added")},
+        }

@@ -3,40 +3,44 @@
 import logging
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
-from lsdbs.analyses.reads.batch import MOST_READS, Batch, Source
+from lsdbs.analyses.reads.batch import Batch, Source
 from lsdbs.analyses.reads.hits import Figures, Hits, ranked
-from lsdbs.analyses.reads.job import BUNDLE_LANES, AlignJob
+from lsdbs.analyses.reads.job import AlignJob
 from lsdbs.analyses.reads.letters import encode, guess_alphabet
-from lsdbs.analyses.reads.report import Origin, Output, Report, Totals
+from lsdbs.analyses.reads.options import Options
+from lsdbs.analyses.reads.pages import ReadPage, Totals, batch_size, page_edges, rows_per_read
 from lsdbs.analyses.reads.stream import run_batches
-from lsdbs.database.family import ALPHABETS, repeated_names
+from lsdbs.database.family import repeated_names
 from lsdbs.database.sequences import Sequences
-from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import looks_nucleic
 from lsdbs.formats.files import PathLike, describe, to_bytes
-from lsdbs.formats.wording import either, some
+from lsdbs.formats.wording import some
+from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.text import Texts
 from lsdbs.master.master import Master
 from lsdbs.master.memory import require_memory
 from lsdbs.master.progress import Progress
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.table import Arrays
+from lsdbs.results.writers import Writer
 from lsdbs.scoring.matrix import is_built_in
 
 log = logging.getLogger("lsdbs")
 
 LONGEST_REFERENCE = 250_000_000  # a run's length has 28 bits
 
-_BATCH_ROWS = 1 << 17
-_BATCH_ITEMS = 1 << 20
-_LEAST_READS = 16  # of a batch, however many hits each has
+_PAGE_SECONDS = 0.02  # roughly, to format and compress one
 _ROW_BYTES = 400  # of a hit, with its runs and its text
 
 
 def read_references(path: PathLike, alphabet: str, matrix: PathLike | None) -> tuple[Batch, str]:
-    """With their alphabet."""
-    if alphabet not in ALPHABETS:
-        raise UsageError(f"--alphabet must be {either(ALPHABETS)}, not {alphabet!r}")
+    """Returns the references, and their alphabet."""
     references = Source(path, LONGEST_REFERENCE).whole()
     if repeated := repeated_names(references.titles):
         log.warning("%s: these names are used more than once: %s", describe(path), some(repeated))
@@ -45,47 +49,86 @@ def read_references(path: PathLike, alphabet: str, matrix: PathLike | None) -> t
     return references, alphabet
 
 
-class Analysis:
-    def __init__(self, master: Master, origin: Origin, references_name: str) -> None:
-        self._master, self._origin, self._options = master, origin, origin.options
-        count, letters = len(origin.references), int(origin.references.lengths.sum())
-        rows = 1 if self._options.best else count * len(self._options.strands)
-        rows *= min(self._options.hits, 4)  # more are seldom asked for without a filter
-        size = min(_BATCH_ROWS // rows, _BATCH_ITEMS // count * BUNDLE_LANES // 2)
-        self._batch_size = min(max(size, _LEAST_READS), MOST_READS)
+class ReadAlignment:
+    def __init__(self, master: Master, options: Options, references: Batch, name: str) -> None:
+        """Checks that the references fit in memory, and encodes them."""
+        self._master, self._options, self._references = master, options, references
+        count, letters = len(references), int(references.lengths.sum())
+        self._batch_size, rows = batch_size(options, count), rows_per_read(options, count)
         require_memory(
             master.memory,
             6 * letters + 400 * count + _ROW_BYTES * rows * self._batch_size,
             f"aligning with {count:,} references of {letters:,} letters",
-            "" if self._options.best else "give --best",
+            "" if options.best else "give --best",
         )
-        self._references = self._encode(origin.references, references_name, False)
-        self.totals = Totals()
+        self._encoded = self._encode(references, name, False)
+        table = {"title": Texts.of(references.titles), "sequence": references.letter_texts}
+        inputs = {"references": table | {"length": references.lengths}}
+        self.provenance = Provenance(options, inputs=inputs)
 
     def identity(self) -> dict[str, object]:
-        references = self._origin.references
-        text = to_bytes("\n".join([*references.titles, *references.letters]))
+        text = to_bytes("\n".join([*self._references.titles, *self._references.letters]))
         return {"set of references": xxhash.xxh3_128_hexdigest(text)} | self._options.identity()
 
-    def run(self, source: Source, output: Output, progress: Progress) -> None:
-        def job_for(batch: Batch) -> Callable[[Sequences], AlignJob]:
-            reads = self._encode(batch, source.name, any(self._options.strands))
-            is_first_protein = self._options.alphabet == "protein" and not batch.first
+    def run(self, source: Source, writer: Writer, progress: Progress) -> Totals:
+        options, totals = self._options, Totals()
+
+        def job_for(batch: Batch) -> Callable[[References], AlignJob]:
+            reads = self._encode(batch, source.name, any(options.strands))
+            is_first_protein = options.alphabet == "protein" and not batch.first
             if is_first_protein and looks_nucleic(reads[0][:200]):
                 log.warning("%s: looks like DNA or RNA, but is aligned as protein", source.name)
-            return partial(AlignJob, reads=reads, options=self._options)
+            return partial(_align_job, reads, options)
 
         def deliver(batch: Batch, pieces: list[Hits]) -> None:
+            nonlocal totals
             hits = Hits.join(pieces)
-            figures = Figures(hits.records, batch.lengths, self._origin.references.lengths)
-            order = ranked(hits.records, figures.of(self._options.rank_by), self._options.best)
-            output.write(report := Report(self._origin, batch, hits.take(order)))
-            self.totals = self.totals.plus(report)
+            figures = Figures(hits.records, batch.lengths, self._references.lengths)
+            hits = hits.take(ranked(hits.records, figures.of(options.rank_by), options.best))
+            counts = np.bincount(hits.records["read"], minlength=len(batch))
+            self._write(batch, hits, counts, writer)
+            totals = totals.plus(batch.lengths, counts)
 
-        self._master.share(self._references)
+        self._master.share(References(self._references, self._encoded))
         run_batches(self._master, source, self._batch_size, job_for, deliver, progress)
+        return totals
+
+    def _write(self, reads: Batch, hits: Hits, counts: NDArray[np.int64], writer: Writer) -> None:
+        """Has the ranks format a batch's ranked hits, ahead of their work on the next batch."""
+        edges, starts = page_edges(reads.lengths, counts), np.append(0, np.cumsum(counts))
+
+        def parcel(number: int) -> tuple[Batch, Hits]:
+            first, last = edges[number : number + 2]
+            own = hits.take(np.arange(starts[first], starts[last])).compacted()
+            own.records["read"] -= first
+            return reads.part(first, last), own
+
+        work, seconds = partial(_encode_page, self._options, writer.encode), [_PAGE_SECONDS]
+        seconds *= len(edges) - 1
+        self._master.map(work, parcel, seconds, lambda _, got: writer.put(got), priority=1).wait()
 
     def _encode(self, batch: Batch, name: str, both_strands: bool) -> Sequences:
         sequences = encode(batch, self._options.alphabet, name, both_strands)
         self._options.scoring.check_letters(sequences.letters(), name)
         return sequences
+
+
+class References(NamedTuple):
+    """What every rank keeps for the whole run."""
+
+    as_written: Batch
+    encoded: Sequences
+
+
+def _align_job(reads: Sequences, options: Options, references: References) -> AlignJob:
+    return AlignJob(references.encoded, reads, options)
+
+
+def _encode_page(
+    options: Options,
+    encode: Callable[[ReadPage], Arrays],
+    references: References,
+    cpu: Cpu,
+    parcel: tuple[Batch, Hits],
+) -> Arrays:
+    return encode(ReadPage(options, references.as_written, *parcel))

@@ -14,6 +14,7 @@ from lsdbs.formats.alphabet import as_written
 from lsdbs.formats.fasta import clean_header, identifier, name_record, split_records
 from lsdbs.formats.fastq import split_fastq
 from lsdbs.formats.files import PathLike, describe, read_text
+from lsdbs.kernels.text import Texts
 
 log = logging.getLogger("lsdbs")
 
@@ -38,6 +39,14 @@ class Batch:
     @cached_property
     def names(self) -> list[str]:
         return list(map(identifier, self.titles))
+
+    @cached_property
+    def name_texts(self) -> Texts:
+        return Texts.of(self.names)
+
+    @cached_property
+    def letter_texts(self) -> Texts:
+        return Texts.of(self.letters)
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
@@ -107,6 +116,12 @@ class Source:
             where = batch.record(int(batch.lengths.argmax()))
             raise LsdbsError(f"{self.name}: {where} has over {self._longest:,} letters")
         return batch
+
+
+def first_batch(lengths: NDArray[np.int64]) -> int:
+    """Returns how many reads of these lengths `Source.batches` would take together."""
+    enough = int(np.cumsum(lengths).searchsorted(_BATCH_LETTERS)) + 1
+    return min(max(enough, _LEAST_READS), len(lengths))
 
 
 def _letters(body: str) -> str:

@@ -1,78 +1,109 @@
-"""What decides the hits of reads, checked."""
+"""The options of `align`, and the scoring that they choose."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsdbs.analyses.options import (
+    ScoredOptions,
+    alphabet_option,
+    gap_extend_option,
+    gap_open_option,
+    matrix_option,
+)
 from lsdbs.analyses.reads.letters import matching, relation
 from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import BASES, END, LETTERS
 from lsdbs.formats.files import PathLike
-from lsdbs.formats.wording import either
+from lsdbs.options import Range, Scope, option
 from lsdbs.scoring.matrix import HIGHEST_ENTRY, Matrix, is_built_in, load_matrix
 from lsdbs.scoring.scheme import Scoring, gap_cost, load_scoring
 
-STRANDS = ("both", "plus", "minus")
-RANKINGS = ("score", "base_score")
-MOST_HITS = 10_000
 MATCH, MISMATCH, GAP_OPEN, GAP_EXTEND = 5, -3, 0, 5  # those of PaSWAS
-CHOICES = ("alphabet", "strand", "hits", "best", "rank_by")  # the options beside the filters
+SCORES = ("score", "base_score")  # the filtered columns that are known before a hit is traced
 
-# The columns that have a filter. The first are known before a hit is traced.
-SCORES = ("score", "base_score")
-PERCENTAGES = ("identity", "read_coverage", "reference_coverage")
-FILTERS = (*SCORES, "relative_score", *PERCENTAGES)
+_LEAST = Range(0, np.finfo(float).max, "0 or more")
+
+
+def _percentage(number: Any) -> float:
+    """Refuses a fraction too, since 0.9 was surely meant as 90."""
+    if 0 < (number := Range(0, 100, meaning := "a percentage, such as 90")(number)) < 1:
+        raise ValueError(meaning)
+    return float(number)
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
-    scoring: Scoring
-    alphabet: str
-    strand: str = "both"
-    hits: int = 1
-    best: bool = False
-    rank_by: str = "score"
-    minimums: dict[str, float] = field(default_factory=dict)  # of the filters that are on
+class Options(ScoredOptions):
+    alphabet: str = alphabet_option("as the references look")
+    strand: str = option("both", "The strands of the reads.", choices=("both", "plus", "minus"))
+    hits: int = option(
+        1,
+        "Hits per read, reference and strand; they share no aligned pair.",
+        "N",
+        check=Range(1, 10_000, whole=True),
+    )
+    best: bool = option(False, "Keep only each read's best reference and strand.")
+    rank_by: str = option(
+        "score", "The order of a read's hits, and so which is best.", choices=SCORES
+    )
+    min_score: float = option(0.0, "The least score of a hit.", "N", check=_LEAST, accepts=int)
+    min_base_score: float = option(
+        0.0, "The least score per letter of the reference.", "X", check=_LEAST
+    )
+    min_relative_score: float = option(
+        0.0, "The least score per aligned position.", "X", check=_LEAST
+    )
+    min_identity: float = option(
+        0.0, "The least identity of the aligned positions.", "PERCENT", check=_percentage
+    )
+    min_read_coverage: float = option(
+        0.0, "The least part of the read that is aligned.", "PERCENT", check=_percentage
+    )
+    min_reference_coverage: float = option(
+        0.0, "The least part of the reference that is aligned.", "PERCENT", check=_percentage
+    )
+    match: int | None = option(
+        None,
+        f"The score of a match. [{MATCH}]",
+        "N",
+        check=Range(1, HIGHEST_ENTRY, whole=True),
+        scope=Scope.SERVED,
+    )
+    mismatch: int | None = option(
+        None,
+        f"The score of a mismatch, a negative number. [{MISMATCH}]",
+        "N",
+        check=Range(-HIGHEST_ENTRY, -1, whole=True),
+        scope=Scope.SERVED,
+    )
+    matrix: PathLike | None = matrix_option(None, "BLOSUM62 for proteins")
+    gap_open: int | None = gap_open_option(f"{GAP_OPEN}; 11 for BLOSUM62")
+    gap_extend: int | None = gap_extend_option(f"{GAP_EXTEND}; 1 for BLOSUM62")
 
     def __post_init__(self) -> None:
-        if self.strand not in STRANDS:
-            raise UsageError(f"--strand must be {either(STRANDS)}, not {self.strand!r}")
         if self.alphabet == "protein" and self.strand == "minus":
             raise UsageError("--strand minus needs nucleotides, but the references are proteins")
-        if self.hits not in range(1, MOST_HITS + 1):
-            raise UsageError(f"--hits must be from 1 to {MOST_HITS:,}, not {self.hits}")
-        if self.rank_by not in RANKINGS:
-            raise UsageError(f"--rank-by must be {either(RANKINGS)}, not {self.rank_by!r}")
-        for name, least in self.minimums.items():
-            option = f"--min-{name.replace('_', '-')}"
-            if name in PERCENTAGES and (not 0 <= least <= 100 or 0 < least < 1):
-                raise UsageError(f"{option} is a percentage, such as 90, not {least:g}")
-            if not 0 <= least < math.inf:
-                raise UsageError(f"{option} must be 0 or more, not {least:g}")
+
+    @cached_property
+    def minimums(self) -> dict[str, float]:
+        """The filters that are on, by the column that each limits."""
+        stored = self.stored()
+        return {k.removeprefix("min_"): v for k, v in stored.items() if k.startswith("min_") and v}
 
     @property
     def strands(self) -> list[bool]:
-        """Whether each is the minus strand."""
+        """For each strand that is aligned, whether it is the minus strand."""
         if self.alphabet == "dna" and self.strand == "both":
             return [False, True]
         return [self.strand == "minus"]
 
     def floors(self, reference_lengths: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The least score of a hit on each reference."""
-        by_length = self.minimums.get("base_score", 0) * reference_lengths - 1e-7  # for rounding
-        return np.maximum(by_length, max(self.minimums.get("score", 0), 1))
-
-    def settings(self) -> dict[str, Any]:
-        minimums = {f"min_{name}": float(self.minimums.get(name, 0)) for name in FILTERS}
-        return {name: getattr(self, name) for name in CHOICES} | minimums
-
-    def identity(self) -> dict[str, object]:
-        """For a checkpoint."""
-        settings = {f"--{name.replace('_', '-')}": value for name, value in self.settings().items()}
-        return self.scoring.identity() | settings
+        """Returns the least score of a hit on each reference."""
+        by_length = self.min_base_score * reference_lengths - 1e-7  # for rounding
+        return np.maximum(by_length, max(self.min_score, 1))
 
 
 def choose_scoring(
@@ -102,12 +133,8 @@ def choose_scoring(
 
 
 def _two_scores(alphabet: str, match: int | None, mismatch: int | None) -> Matrix:
-    """N scores 0, so that neither a failed read nor a gap in an assembly attracts hits."""
+    """Returns a matrix in which N scores 0, so that failed reads and assembly gaps draw no hits."""
     match, mismatch = MATCH if match is None else match, MISMATCH if mismatch is None else mismatch
-    if match not in range(1, HIGHEST_ENTRY + 1):
-        raise UsageError(f"--match must be from 1 to {HIGHEST_ENTRY}, not {match}")
-    if mismatch not in range(-HIGHEST_ENTRY, 0):
-        raise UsageError(f"--mismatch must be from -{HIGHEST_ENTRY} to -1, not {mismatch}")
     scores = np.where(matching(alphabet), match, mismatch).astype(np.int8)
     scores[END:] = scores[:, END:] = 0
     if alphabet == "protein":

@@ -8,7 +8,7 @@ from typing import Any
 from lsdbs.analyses.reads.batch import Batch, Source
 from lsdbs.formats.files import STANDARD, PathLike, checksum
 from lsdbs.master.master import Master, Pending
-from lsdbs.master.progress import Progress, stage
+from lsdbs.master.progress import Progress, rising, stage
 from lsdbs.worker.items import Piece
 from lsdbs.worker.job import Job
 
@@ -33,11 +33,7 @@ def run_batches(
 ) -> None:
     """While the ranks work on a batch, rank 0 delivers the one before and reads the next."""
     under_way: deque[tuple[Pending, Batch, list[Piece]]] = deque()
-    before = shown = 0.0
-
-    def advance(done: float) -> None:
-        nonlocal shown
-        progress(shown := max(shown, done))  # two batches may report in turns
+    before, advance = 0.0, rising(progress)
 
     def finish_oldest() -> None:
         pending, batch, pieces = under_way.popleft()

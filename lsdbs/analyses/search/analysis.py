@@ -1,46 +1,37 @@
 """A search, as rank 0 leads it."""
 
 import logging
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lsdbs.analyses.search.engine import Engine
-from lsdbs.analyses.search.evalues import Evalues, effective_scores
+from lsdbs.analyses.search.columns import Detail
 from lsdbs.analyses.search.filters import Filters
+from lsdbs.analyses.search.jobs import URGENT, SearchJobs
 from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.pages import Pagination, Totals
 from lsdbs.analyses.search.plot import Plot
 from lsdbs.analyses.search.profiles.pssm import format_pssm
-from lsdbs.analyses.search.queries import Probes, Queries
-from lsdbs.analyses.search.ranking import Hits, join
-from lsdbs.analyses.search.report import (
-    Detail,
-    Listing,
-    Origin,
-    Output,
-    Report,
-    Totals,
-    Values,
-    paginate,
-)
-from lsdbs.analyses.search.rounds import MOST_INCLUDED, Track, run_rounds
-from lsdbs.database.build import open_database
-from lsdbs.database.reader import Database
-from lsdbs.errors import UsageError
-from lsdbs.formats.alphabet import decode
-from lsdbs.formats.files import STANDARD, PathLike, describe, short_name
+from lsdbs.analyses.search.queries import Queries
+from lsdbs.analyses.search.rounds import MOST_INCLUDED, Rounds, Searched
+from lsdbs.analyses.search.subjects import OpenDatabase, use_database
+from lsdbs.analyses.search.tracing import PACE, PageTracer, RankedPage
+from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import Starter
 from lsdbs.master.master import Master
-from lsdbs.master.progress import Progress, stage
-from lsdbs.version import VERSION
+from lsdbs.master.progress import Progress, rising, stage
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.table import Arrays
+from lsdbs.results.writers import Writer
 
 log = logging.getLogger("lsdbs")
 
 _BATCH_HITS = 1 << 18  # the queries of a batch should have about this many hits at most
+# A page is large enough that its fixed costs do not count, unless a batch would have few pages.
+_PAGE_CELLS = int(0.005 * PACE), int(0.08 * PACE)
+_ENOUGH_PAGES = 32
 
 
 class Search:
@@ -48,129 +39,108 @@ class Search:
         self,
         master: Master,
         queries: Queries,
-        path: PathLike,
+        subjects: PathLike | OpenDatabase,
         filters: Filters,
         options: Options,
-        sieve: bool,
     ) -> None:
         """Opens and checks the database."""
-        if master.ranks > 1 and (path == STANDARD or Path(path).is_fifo()):
-            raise UsageError("every rank reads the database, so it cannot come from a pipe")
-        database: Database = master.load(partial(open_database, path), describe(path))
-        if master.ranks == 1:
-            database.verify_if_quick()
+        database, path = use_database(master, subjects)
         options.scoring.check_letters(set(database.manifest.letters), describe(path))
         selection = filters.select(database, describe(path))
-        sequences, residues = selection.measure(database)
-        if not sequences:
+        self._subjects, residues = selection.measure(database)
+        if not self._subjects:
             log.warning("%s: has no sequence that passes %s", describe(path), filters.describe())
 
         self._queries = queries
-        self._options = replace(options, db_size=options.db_size or max(residues, 1))
-        self._engine = Engine(master, database, selection, options.scoring, sieve)
-        self.origin = Origin(
-            VERSION,
-            self._options,
-            short_name(path),
-            sequences,
-            residues,
-            database.manifest.checksum,
-            filters.describe(),
-        )
+        # The ranks and the results need the selection, and not the text of a list of ids.
+        self._options = replace(options, db_size=options.db_size or max(residues, 1), ids=None)
+        self._jobs = SearchJobs(master, database, selection, options.scoring)
+        searched = {
+            "name": short_name(path),
+            "sequences": self._subjects,
+            "residues": residues,
+            "checksum": database.manifest.checksum,
+        }
+        filtered = {"filters": filters.describe()}
+        self.provenance = Provenance(self._options, {"options": filtered, "database": searched})
 
     def identity(self) -> dict[str, object]:
         return {
             "set of queries": self._queries.checksum,
-            "database": self._engine.database.fingerprint,
-            **self._engine.selection.identity(),
+            "database": self._jobs.database.fingerprint,
+            **self._jobs.selection.identity(),
             **self._options.identity(),
         }
 
     def run(
-        self, output: Output, matrices: Starter | None, plot: Plot | None, progress: Progress
+        self,
+        writer: Writer,
+        progress: Progress,
+        detail: Detail = Detail.ROWS,
+        pssms: Starter | None = None,
+        plot: Plot | None = None,
     ) -> Totals:
-        options, whole, totals = self._options, self._queries.residues, Totals()
-        residues = 0
-        for batch in self._queries.batches(self._batch_size(), options.iterations > 1):
-            start, residues = residues, residues + sum(len(query.codes) for query in batch)
-            tracks = run_rounds(
-                self._engine, batch, options, stage(progress, start / whole, residues / whole)
-            )
-            first, queries = totals.queries, [track.query for track in tracks]
-            probes = Probes.of(queries, options.scoring)
-            listings = list(self._listings(tracks, first))
+        """Writes all hits. While one batch is traced and written, the next is scanned."""
+        options, totals = self._options, Totals()
+        started = self._start_batches(rising(progress))
+        ahead = next(started, None)
+        while ahead:
+            current, ahead = ahead, next(started, None)
+            searched, first = current.finish(), totals.queries
+            del current  # whose hits may take much memory
+            tracer = PageTracer(self.provenance, detail, writer.encode)
+            self._trace(searched, len(searched.batch), first, tracer, writer.put)
             if plot:
-                plot.add_backdrop(self._engine, self.origin, probes, listings)
-            for page in paginate(listings, output.detail):
-                report = Report(page, self._columns(probes, tracks, page, first, output.detail))
-                output.write(report)
-                if plot:
-                    plot.mark(report)
-            if matrices:
-                for query in queries:
+                shown = plot.add_backdrop(self._jobs, searched.batch, self._subjects)
+                tracer = PageTracer(self.provenance, Detail.SCORE, plot.encode)
+                self._trace(searched, len(shown), first, tracer, plot.put)
+            if pssms:
+                for query in searched.batch:
                     profile = query.profile_under(options.scoring)
-                    matrices(query.title)(format_pssm(options.scoring, query.codes, profile))
-            totals = totals.plus(listings)
+                    pssms(query.title)(format_pssm(options.scoring, query.codes, profile))
+            totals = totals.plus(_query_table(searched))
         return totals
 
-    def _batch_size(self) -> int:
-        options = self._options
+    def _start_batches(self, progress: Progress) -> Iterator[Rounds]:
+        options, whole, done = self._options, self._queries.residues, 0
         hits = options.top or options.usual_hits
         hits = max(hits, MOST_INCLUDED // 4) if options.iterations > 1 else hits
-        return int(_BATCH_HITS / min(hits, max(self.origin.database_sequences, 1)))
+        for batch in self._queries.batches(int(_BATCH_HITS / min(hits, max(self._subjects, 1)))):
+            before, done = done, done + batch.sequences.residues
+            yield Rounds(self._jobs, batch, options, stage(progress, before / whole, done / whole))
 
-    def _listings(self, tracks: list[Track], first: int) -> Iterator[Listing]:
-        for number, track in enumerate(tracks, first):
-            title, codes = track.query[:2]
-            yield Listing(
-                number, title, decode(codes), track.rounds, *track.reported(self._options.top)
+    def _trace(
+        self,
+        searched: Searched,
+        count: int,
+        first: int,
+        tracer: PageTracer,
+        put: Callable[[Arrays], None],
+    ) -> None:
+        """Has the ranks trace a batch's first `count` queries, which are numbered from `first`."""
+        table, packed = _query_table(searched), searched.batch.packed(self._options.scoring)
+        hits, costs = table["hits"][:count], tracer.hit_costs(table["length"][:count])
+        pages = Pagination(hits, costs, int(np.clip(hits @ costs // _ENOUGH_PAGES, *_PAGE_CELLS)))
+
+        def parcel(number: int) -> RankedPage:
+            own = (cut := pages[number]).queries
+            return RankedPage(
+                cut._replace(queries=range(first + own.start, first + own.stop)),
+                {name: column[own.start : own.stop] for name, column in table.items()},
+                packed.part(own),
+                searched.lists.gather(*cut),
             )
 
-    def _columns(
-        self, probes: Probes, tracks: list[Track], page: list[Listing], first: int, detail: Detail
-    ) -> dict[str, Values]:
-        options, own = self._options, [tracks[query.number - first] for query in page]
-        parts = [track.hits(query.places) for track, query in zip(own, page, strict=True)]
-        hits = join(parts).copy()
-        hits["query"] = np.repeat([query.number - first for query in page], list(map(len, parts)))
-        rounds = [
-            track.first_rounds(part["subject"]) for track, part in zip(own, parts, strict=True)
-        ]
+        master, seconds = self._jobs.master, (pages.costs / PACE).tolist()
+        master.map(tracer, parcel, seconds, lambda _, got: put(got), priority=URGENT).wait()
 
-        global_scores = self._complete_scores(probes, hits)
-        statistics = None if options.mode == "global" else options.scoring.statistics
-        columns: dict[str, Values] = {
-            "subject": hits["ordinal"],
-            "stitle": self._engine.database.headers(hits["ordinal"]),
-            "slen": hits["length"].astype(np.int64),
-            "score": hits["score"],
-            "evalue": hits["evalue"],
-            "bitscore": statistics.bit_scores(effective_scores(hits))
-            if statistics
-            else np.full(len(hits), math.nan),
-            "global_score": global_scores,
-            "round": np.concatenate(rounds),
-        }
-        if detail == Detail.SCORE:
-            return columns
-        return columns | self._engine.alignments(
-            probes, hits, options.mode == "global", detail == Detail.ROWS
-        )
 
-    def _complete_scores(self, probes: Probes, hits: Hits) -> Values:
-        """A hybrid search has scanned for one kind of score, and needs the other only of its hits.
-
-        This leaves the hits with their local scores, and returns the global ones.
-        """
-        options, lengths = self._options, probes.sequences.lengths()
-        if options.ranks_globally:
-            global_scores = hits["score"].astype(np.float64)
-            if options.mode == "hybrid":
-                hits["score"] = self._engine.scores(probes, hits, is_global=False)
-                Evalues(options, lengths).assign(hits)
-            return global_scores
-        global_scores = np.full(len(hits), math.nan)
-        wanted = options.scores_globally(lengths[hits["query"]], hits["length"])
-        if wanted.any():
-            global_scores[wanted] = self._engine.scores(probes, hits[wanted], is_global=True)
-        return global_scores
+def _query_table(searched: Searched) -> dict[str, Any]:
+    batch, lists, rounds = searched
+    return {
+        "title": batch.titles,
+        "rounds": rounds,
+        "length": batch.sequences.lengths(),
+        "hits": lists.kept,
+        "cut_short": lists.kept < lists.found,
+    }

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.ranking import Hits
 from lsdbs.kernels.pairwise import Significance, Tracer
-from lsdbs.scoring.background import BY_CODE
+from lsdbs.scoring.background import FREQUENCY_BY_CODE
 
 # A true relative has the query's composition too, so little is made of short or mild biases.
 _LEAST_STRETCH = 50
-_PRIOR = 100 * BY_CODE
+_PRIOR = 100 * FREQUENCY_BY_CODE
 _USUAL_LOSS = 0.02  # letters that align well are alike, even by chance
 _STEEPNESS = 8  # gaps make a strong bias far worse than λ alone says
-_LEAST_WORTH = 0.25
+_LEAST_WEIGHT = 0.25
 
 
 class Evalues:
@@ -43,9 +43,9 @@ class Evalues:
         """
         lambdas = tracer.lambdas(hits, _LEAST_STRETCH, _PRIOR)
         loss = (1 - _USUAL_LOSS - lambdas / self._options.scoring.ungapped_lambda()).clip(0)
-        hits["worth"] = (1 - loss * (1 + _STEEPNESS * loss)).clip(_LEAST_WORTH)
+        hits["weight"] = (1 - loss * (1 + _STEEPNESS * loss)).clip(_LEAST_WEIGHT)
         self.assign(hits)
 
 
 def effective_scores(hits: Hits) -> NDArray[np.float64]:
-    return np.asarray(hits["score"] * hits["worth"].astype(np.float64))
+    return np.asarray(hits["score"] * hits["weight"].astype(np.float64))

@@ -8,12 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from lsdbs.analyses.search.id_list import WORD, listed_ordinals
+from lsdbs.analyses.search.id_list import listed_ordinals
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Integers, Selection
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats import headers
 from lsdbs.formats.files import PathLike, short_name
+from lsdbs.formats.tables import LIST_ITEM
 from lsdbs.formats.taxonomy import Taxonomy, find_nodes
 from lsdbs.formats.wording import some
 
@@ -87,7 +88,7 @@ def _taxids(option: str, given: Taxids) -> list[int]:
         return []
     parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     taxids = set()
-    for word in WORD.findall(" ".join(map(str, parts))) or [""]:
+    for word in LIST_ITEM.findall(" ".join(map(str, parts))) or [""]:
         if not (match := _TAXID.fullmatch(word)):
             raise UsageError(f"{option} takes NCBI's numbers, such as 9606,10090, not {word!r}")
         taxids.add(int(match[1]))

@@ -4,9 +4,12 @@ import os
 import tempfile
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.ranking import HIT, Hits, join, rank_order, shortlist
@@ -16,11 +19,51 @@ _HELD_HITS = 1 << 19
 _BLOCK_HITS = 512  # a merge reads this many at a time
 
 
+@dataclass(frozen=True, eq=False)
 class HitLists:
+    """Each query's hits in their order. Those that --top leaves out may follow a query's own."""
+
+    rows: "Hits | HitFile"
+    starts: NDArray[np.int64]  # of each query's rows
+    found: NDArray[np.int64]  # how many rows each has
+    kept: NDArray[np.int64]  # and how many of those are reported
+
+    def limited(self, options: Options) -> Self:
+        """Returns the same lists, cut by the --top and --keep-ties of these options."""
+        kept = np.minimum(self.found, options.top) if options.top else self.found
+        for query in np.flatnonzero(kept < self.found).tolist() if options.keep_ties else ():
+            kept[query] = self._end_of_ties(query, int(kept[query]), options.rank_field)
+        return replace(self, kept=kept)
+
+    def read(self, query: int, places: range) -> Hits:
+        return self.rows[self.starts[query] + places.start : self.starts[query] + places.stop]
+
+    def gather(self, queries: range, firsts: NDArray[np.int64], stops: NDArray[np.int64]) -> Hits:
+        """Returns the hits of consecutive queries, each from its first place up to its stop."""
+        starts, counts = self.starts[queries.start : queries.stop] + firsts, stops - firsts
+        stretch: Hits = self.rows[starts[0] : starts[-1] + counts[-1]]
+        if len(stretch) == counts.sum():
+            return stretch
+        shifts = starts - starts[0] - (np.cumsum(counts) - counts)
+        rows: NDArray[np.int64] = shifts.repeat(counts) + np.arange(counts.sum())
+        return stretch.take(rows)
+
+    def _end_of_ties(self, query: int, top: int, field: str) -> int:
+        def rank(place: int) -> tuple[object, object]:
+            (hit,) = self.read(query, range(place, place + 1))
+            return hit["score"], hit[field]
+
+        last = rank(top - 1)
+        return bisect_left(range(self.found[query]), True, top, key=lambda at: rank(at) != last)
+
+
+class HitSorter:
+    """Takes a scan's hits as they come, and sorts them on disk if they are too many."""
+
     def __init__(self, queries: int, options: Options, scratch: Path | None) -> None:
         self._options, self._scratch = options, scratch
         self._held = np.empty(0, HIT)
-        self._runs = _HitFile(scratch)  # sorted runs, end to end
+        self._runs = HitFile(scratch)  # sorted runs, end to end
         self._blocks: list[slice] = []  # of the runs
         self._counts = np.zeros(queries, np.int64)
 
@@ -32,36 +75,16 @@ class HitLists:
             hits = shortlist(join([self._held, hits]), self._options)
         self._held = hits
 
-    def finish(self) -> None:
-        self._sorted: Hits | _HitFile = self._held
+    def finish(self) -> HitLists:
+        rows: Hits | HitFile = self._held
         if self._blocks:
             self._spill()
-            self._sorted = _HitFile(self._scratch)
+            rows = HitFile(self._scratch)
             for hits in self._merged_runs():
-                self._sorted.append(hits)
-            del self._runs
+                rows.append(hits)
         self._count(self._held)
-        self._starts = [0, *np.cumsum(self._counts).tolist()]
-
-    def reported(self, query: int, top: int | None) -> tuple[int, bool]:
-        """How many of a query's hits --top keeps, and whether it leaves any out.
-
-        `top` may replace the scan's with a lower one.
-        """
-        options, found = self._options, int(self._counts[query])
-        kept = min(found, top or options.top or found)
-        if options.keep_ties and kept < found:
-
-            def rank(place: int) -> tuple[object, object]:
-                (hit,) = self.read(query, range(place, place + 1))
-                return hit["score"], hit[options.rank_field]
-
-            last = rank(kept - 1)
-            kept = bisect_left(range(found), True, kept, key=lambda place: rank(place) != last)
-        return kept, kept < found
-
-    def read(self, query: int, places: range) -> Hits:
-        return self._sorted[self._starts[query] + places.start : self._starts[query] + places.stop]
+        counts = self._counts
+        return HitLists(rows, np.cumsum(counts) - counts, counts, counts).limited(self._options)
 
     def _spill(self) -> None:
         start, stop = self._runs.count, self._runs.count + len(self._held)
@@ -93,7 +116,7 @@ class HitLists:
         yield hits
 
 
-class _HitFile:
+class HitFile:
     """An array of hits in a temporary file, which is made when it is first needed."""
 
     def __init__(self, folder: Path | None) -> None:
@@ -110,6 +133,8 @@ class _HitFile:
         self.count += len(hits)
 
     def __getitem__(self, rows: slice) -> Hits:
+        if rows.start == rows.stop:
+            return np.empty(0, HIT)
         size, offset = (rows.stop - rows.start) * HIT.itemsize, rows.start * HIT.itemsize
         return np.frombuffer(os.pread(self._file.fileno(), size, offset), HIT)
 

@@ -15,14 +15,12 @@ from lsdbs.formats.wording import counted, some
 
 log = logging.getLogger("lsdbs")
 
-WORD = LIST_ITEM
-
 
 def listed_ordinals(path: PathLike, database: Database, name: str) -> Integers:
     """Returns the sorted ordinals of the listed sequences of the database that is called `name`."""
     source, rows = describe(path), [own for row in read_list(path) if (own := _ids_of(row)).cells]
     words = (word for row in rows for word in row.cells)
-    found = _look_up(database, {each.lower() for w in words for each in (w, *WORD.findall(w))})
+    found = _look_up(database, {each.lower() for w in words for each in (w, *LIST_ITEM.findall(w))})
     rows = split_list(rows, lambda word: word.lower() in found)
     columns = {k for _, row in rows for k, cell in enumerate(row) if cell.lower() in found}
     if not columns:
@@ -44,7 +42,7 @@ def _ids_of(row: Row) -> Row:
     """Cuts a FASTA header down to its id."""
     if not (text := " ".join(row.cells)).startswith(">"):
         return row
-    return Row(row.line, [identifier(text[1:])] if WORD.search(text[1:]) else [])
+    return Row(row.line, [identifier(text[1:])] if LIST_ITEM.search(text[1:]) else [])
 
 
 def _look_up(database: Database, words: set[str]) -> dict[str, list[int]]:
@@ -52,7 +50,7 @@ def _look_up(database: Database, words: set[str]) -> dict[str, list[int]]:
     for ordinals in database.stretches():
         titles = database.headers_in(ordinals)
         for ordinal, title in zip(ordinals, titles, strict=True):
-            names = {headers.entry_name(title)} - {headers.LACKING}
+            names = {headers.entry_name(title)} - {headers.MISSING_FIELD}
             for name in map(str.lower, {identifier(title), headers.accession(title), *names}):
                 if name in words:
                     found.setdefault(name, []).append(ordinal)

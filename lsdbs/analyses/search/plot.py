@@ -2,23 +2,25 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.analyses.search.engine import Engine
+from lsdbs.analyses.search.jobs import SearchJobs
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.queries import Probes
+from lsdbs.analyses.search.pages import HitPage
+from lsdbs.analyses.search.queries import Batch
 from lsdbs.analyses.search.ranking import HIT
-from lsdbs.analyses.search.report import Listing, Origin, Report
 from lsdbs.formats.fasta import identifier
 from lsdbs.formats.figures import drawing
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.wording import counted
+from lsdbs.results.table import Arrays
 
 log = logging.getLogger("lsdbs")
 
@@ -32,7 +34,8 @@ Points = NDArray[np.float64]  # lengths and scores
 
 @dataclass
 class _Panel:
-    query: Listing
+    title: str
+    length: int
     subjects: dict[str, Points] = field(default_factory=dict)
     hits: dict[str, Points] = field(default_factory=dict)
 
@@ -42,38 +45,39 @@ class Plot:
         self._options, self._panels, self._step = options, list[_Panel](), 1
         self._kinds = list(_COLOURS) if options.mode == "hybrid" else [options.mode]
 
-    def add_backdrop(
-        self, engine: Engine, origin: Origin, probes: Probes, queries: Sequence[Listing]
-    ) -> None:
-        """Scores an even sample of the subjects, since a scan keeps only its hits."""
-        if not (queries := queries[: _MOST_QUERIES - len(self._panels)]):
-            return
-        self._step = max(math.ceil(origin.database_sequences / _MOST_POINTS), 1)
-        subjects = engine.selection.every(engine.database, self._step)
-        pairs = np.zeros(len(subjects), HIT)
-        pairs["subject"], pairs["length"] = subjects, engine.database.subjects.lengths(subjects)
-        for index, query in enumerate(queries):
-            self._panels.append(panel := _Panel(query))
-            in_window = self._options.scores_globally(np.array(query.length), pairs["length"])
+    def add_backdrop(self, jobs: SearchJobs, batch: Batch, subject_count: int) -> range:
+        """Scores an even sample of the subjects, since a scan keeps only its hits.
+
+        Returns the queries of the batch that get a panel.
+        """
+        if not (shown := range(min(len(batch), _MOST_QUERIES - len(self._panels)))):
+            return shown
+        self._step = max(math.ceil(subject_count / _MOST_POINTS), 1)
+        subjects = jobs.selection.every(jobs.database, self._step)
+        pairs, packed = np.zeros(len(subjects), HIT), batch.packed(self._options.scoring)
+        pairs["subject"], pairs["length"] = subjects, jobs.database.subjects.lengths(subjects)
+        for index, query in zip(shown, batch, strict=False):
+            self._panels.append(panel := _Panel(query.title, len(query.codes)))
+            in_window = self._options.scores_globally(np.array(panel.length), pairs["length"])
             for kind in self._kinds:
                 chosen = pairs[in_window] if kind == "global" else pairs
-                scores = engine.scores(
-                    probes.part(range(index, index + 1)), chosen, kind == "global"
-                )
+                scores = jobs.scores(packed.part(range(index, index + 1)), chosen, kind == "global")
                 panel.subjects[kind] = np.array([chosen["length"], scores], float)
                 panel.hits[kind] = np.empty((2, 0))
+        return shown
 
-    def mark(self, report: Report) -> None:
-        rows = slice(0, 0)
-        for query in report.queries:
-            rows = slice(rows.stop, rows.stop + len(query.places))
-            for kind in self._kinds if query.number < len(self._panels) else ():
-                scores = report.hits["global_score" if kind == "global" else "score"]
-                hits, new = (
-                    self._panels[query.number].hits,
-                    np.array([report.hits["slen"][rows], scores[rows]]),
-                )
-                hits[kind] = np.hstack([hits[kind], new[:, ~np.isnan(new[1])]])[:, :_MOST_POINTS]
+    @staticmethod
+    def encode(page: HitPage) -> Arrays:
+        """Returns what the plot needs of a page of hits. Any rank may call this."""
+        return [np.array([page[name] for name in ("query", "slen", "score", "global_score")])]
+
+    def put(self, arrays: Arrays) -> None:
+        """Marks some hits, of queries that have a panel."""
+        ((queries, lengths, *scores),) = arrays
+        for (number, panel), kind in product(enumerate(self._panels), self._kinds):
+            points = np.array([lengths, scores[kind == "global"]])
+            new = points[:, (queries == number) & ~np.isnan(points[1])]
+            panel.hits[kind] = np.hstack([panel.hits[kind], new])[:, :_MOST_POINTS]
 
     def draw(self, figure: Any) -> None:
         columns = min(len(self._panels), _COLUMNS)
@@ -114,14 +118,14 @@ class Plot:
                 zorder=3,
                 label=f"{kind} score, hits",
             )
-        length = panel.query.length
+        length = panel.length
         axes.axvline(length, color="#777777", linewidth=0.6, zorder=0)
         if self._options.mode == "hybrid":
             axes.axvspan(
                 *(length * each / 100 for each in self._options.window), color="#f2f2f2", zorder=-1
             )
         axes.set_title(
-            f"{identifier(panel.query.title)[:40]!a}"[1:-1] + f", {counted(length, 'residue')}",
+            f"{identifier(panel.title)[:40]!a}"[1:-1] + f", {counted(length, 'residue')}",
             parse_math=False,
         )
         for axis in axes.xaxis, axes.yaxis:

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from lsdbs.analyses.search.options import Options
 
 # `subject` is a place in the stored database, `ordinal` one in the input, `length` the subject's.
-# `worth` is the part of the score that counts for the E-value.
+# `weight` is the part of the score that counts for the E-value. `round` is the first that hit it.
 HIT = np.dtype(
     [
         *((name, "<i8") for name in ("subject", "ordinal", "score")),
         ("evalue", "<f8"),
         ("query", "<i4"),
         ("length", "<i4"),
-        ("worth", "<f4"),
+        ("weight", "<f4"),
+        ("round", "<i4"),
     ]
 )
 

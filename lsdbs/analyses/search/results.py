@@ -1,80 +1,133 @@
 """The result of a search, as the API gives it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self
 
-from lsdbs.analyses.search.output.choice import Destination, choose_destination
-from lsdbs.analyses.search.output.columns import COLUMNS, choose_columns, values
-from lsdbs.analyses.search.report import Detail, Origin, Report, Totals
-from lsdbs.formats.files import PathLike
-from lsdbs.formats.outputs import claim
+from lsdbs.analyses.search.columns import COLUMNS, choose_columns
+from lsdbs.analyses.search.output.choice import Outfmt
+from lsdbs.analyses.search.output.pairwise import describe_hits
+from lsdbs.analyses.search.pages import KIND, HitPage, Listing, Totals, read_pages
+from lsdbs.formats.fasta import identifier
+from lsdbs.formats.files import PathLike, to_text
 from lsdbs.formats.wording import counted
-from lsdbs.master.records import Run
-from lsdbs.results.base import Kept, TableResults, Values
+from lsdbs.results import notebook
+from lsdbs.results.base import TableResults
+from lsdbs.results.provenance import describe_scoring
+from lsdbs.results.rows import PageRows, Row
 from lsdbs.results.seal import Sealed
+from lsdbs.results.table import Store
+from lsdbs.results.writers import TextFormat
+
+if TYPE_CHECKING:
+    import Bio.Align
+    import Bio.SearchIO
+
+    from lsdbs.results.hdf5 import Hdf5Store
 
 
-class KeptReports(Kept[Report]):
-    detail = Detail.ROWS
+class Hit(Row):
+    """A query's hit. It has an attribute for each column, and prints as its alignment."""
 
-    def begin(self, origin: Origin) -> None:
-        pass
+    __slots__ = ()
+
+    _TABLE, _COLUMNS = "hits", tuple(COLUMNS)
+    _SHOWN = ("qseqid", "sseqid", "pident", "length", "evalue", "bitscore")
+
+    def __str__(self) -> str:
+        page, row = self._rows.page, slice(self._index, self._index + 1)
+        alone = replace(page, hits={name: page[name][row] for name in page.hits})
+        return to_text(describe_hits(alone).data.data).strip("\n")
+
+    def to_biopython(self) -> "Bio.Align.Alignment":
+        """Returns its alignment, with the subject as the target."""
+        from lsdbs.analyses.search.biopython import to_alignment  # slow to import
+
+        page = self._rows.page
+        own = page.owners[self._index : self._index + 1]
+        return to_alignment(
+            self, *(page.queries[k][own].tolist()[0] for k in ("title", "sequence"))
+        )
+
+    def _repr_html_(self) -> str:
+        names = f"Query {self.qstart}-{self.qend}", f"Subject {self.sstart}-{self.send}"
+        scores = f"{self.bitscore:.1f} bits, E = {self.evalue:.2g}, {self.pident:.0f}% identical"
+        caption = f"{self.qseqid} with {self.stitle}: {scores}"
+        return notebook.alignment(caption, names, (self.qseq, self.sseq), "protein")
 
 
-class SearchResults(TableResults[Report, Destination]):
+class SearchResults(TableResults[Hit]):
     """Hits, by query and then by rank. `len` counts them, and `str` sums the search up.
 
     These come from `search` and `read_results`. A search that wrote text has not kept its hits.
     """
 
-    _COLUMNS = tuple(COLUMNS)
+    _KIND, _ROW = KIND, Hit
+    _totals: Totals
 
-    def __init__(
-        self, origin: Origin, totals: Totals, run: Run, source: list[Report] | Sealed | None
-    ) -> None:
-        self._origin, self._totals, self._run, self._source = origin, totals, run, source
+    def by_query(self) -> Iterator[tuple[str, list[Hit]]]:
+        """Yields each query's id with its hits, best first. A query without hits is there too."""
+        return ((identifier(query.title), hits) for query, hits in self._lists())
+
+    def to_biopython(self) -> list["Bio.SearchIO.QueryResult"]:
+        """Returns a QueryResult for each query, as SearchIO would parse it from BLAST."""
+        from lsdbs.analyses.search.biopython import to_query_result  # slow to import
+
+        return [to_query_result(query.title, query.length, hits) for query, hits in self._lists()]
 
     def __len__(self) -> int:
         return self._totals.hits
 
     def __str__(self) -> str:
-        totals, options = self._totals, self._origin.options
+        totals, options, facts = self._totals, self._provenance.options, self._provenance.facts
         whole = options.mode == "global" or not options.ranks_globally  # not just the windows
         summary = (
             f"{counted(totals.hits, 'hit')} for {counted(totals.queries, 'query', 'queries')}"
-            f" {self._run.summary(totals.rows * self._origin.database_residues * whole)}"
+            f" {self._run.summary(totals.rows * facts['database']['residues'] * whole)}"
         )
         if options.iterations > 1:
             mean = f"{totals.rounds / totals.queries:.1f} rounds a query"
             summary += f"; {counted(totals.rounds, 'round') if totals.queries == 1 else mean}"
-        if self._origin.filters:
-            summary += f"; the filters left {counted(self._origin.database_sequences, 'subject')}"
+        if facts["options"]["filters"]:
+            summary += f"; the filters left {counted(facts['database']['sequences'], 'subject')}"
         if totals.cut_short:
-            lists = counted(totals.cut_short, "list")
-            summary += f"; --top {options.top} cut {lists} short"
+            summary += f"; --top {options.top} cut {counted(totals.cut_short, 'list')} short"
         return summary
+
+    @classmethod
+    def _from_file(cls, store: "Hdf5Store", file: Sealed) -> Self:
+        return cls(store.provenance(), Totals.of(store), store.run(), file)
+
+    def _describe(self) -> dict[str, Any]:
+        options, facts = self._provenance.options, self._provenance.facts
+        return {
+            **{name: getattr(self._totals, name) for name in ("queries", "hits", "cut_short")},
+            "database": facts["database"]["name"],
+            **{
+                f"database_{k}": facts["database"][k] for k in ("sequences", "residues", "checksum")
+            },
+            **describe_scoring(options.scoring),
+            **options.stored(),
+            "filters": facts["options"]["filters"],
+        }
+
+    def _lists(self) -> Iterator[tuple[Listing, list[Hit]]]:
+        hits: list[Hit] = []
+        for page in self._pages():
+            rows = iter(PageRows(Hit, page))
+            for query in page.listings():
+                hits += islice(rows, len(query.rows))
+                if query.closes:
+                    yield query, hits
+                    hits = []
+
+    def _choose_format(self, output: PathLike, outfmt: str | int | None) -> TextFormat | None:
+        chosen = Outfmt.choose(output, outfmt, self._provenance.options.mode)
+        return chosen.text_format(self._totals.queries, self._files())
+
+    def _read_pages(self, store: Store) -> Iterator[HitPage]:
+        return read_pages(store, self._provenance)
 
     def _names(self, columns: Sequence[str]) -> Sequence[str]:
         return choose_columns(columns)
-
-    def _empty(self) -> list[Report]:
-        return []  # each query is in a report, with hits or without
-
-    def _values(self, part: Report, column: str) -> Values:
-        return values(part, column)
-
-    def _read(self, path: Path) -> Iterator[Report]:
-        from lsdbs.analyses.search.output.stored import read_reports  # h5py is slow to import
-
-        return read_reports(path)
-
-    def _choose(self, output: PathLike, outfmt: str | int | None) -> Destination:
-        return choose_destination(output, outfmt, self._origin.options.mode)
-
-    def _write(self, output: PathLike, chosen: Destination, parts: Iterable[Report]) -> None:
-        inputs = [self._source.path] if isinstance(self._source, Sealed) else []
-        with claim(chosen.anchor), chosen.open(self._totals.queries, inputs) as sink:
-            sink.begin(self._origin)
-            for part in parts:
-                sink.write(part)
-            sink.end(self._run)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lsdbs.analyses.search.evalues import Evalues
 from lsdbs.analyses.search.grid import Grid
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.queries import Probes
+from lsdbs.analyses.search.queries import PackedQueries
 from lsdbs.analyses.search.ranking import HIT, Hits, beyond_top, join, shortlist
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Selection
@@ -49,20 +49,19 @@ class ScanJob(Job[Hits]):
     def __init__(
         self,
         database: Database,
-        probes: Probes,
+        packed: PackedQueries,
         options: Options,
         selection: Selection,
-        sieve: bool,
     ) -> None:
-        self._database, self._probes, self._selection = database, probes, selection
-        self._options, self._sieve = options, sieve
-        self._grid = Grid(probes.sequences, database)
-        self.size, self._longest_query = self._grid.size, int(probes.sequences.lengths().max())
+        self._database, self._packed, self._selection = database, packed, selection
+        self._options = options
+        self._grid = Grid(packed.sequences, database)
+        self.size, self._longest_query = self._grid.size, int(packed.sequences.lengths().max())
         # What a pair needs, to be of use to each query. These only tighten, so a runner that sees
         # an old value merely finds more.
         least = np.iinfo(np.int64).min if options.ranks_globally else 1
-        self._least_score = np.full(len(probes.sequences), least, np.int64)
-        self._most_evalue = np.full(len(probes.sequences), options.evalue, np.float64)
+        self._least_score = np.full(len(packed.sequences), least, np.int64)
+        self._most_evalue = np.full(len(packed.sequences), options.evalue, np.float64)
         self._seen = Pile(self)
 
     @abstractmethod
@@ -142,7 +141,7 @@ class ScanJob(Job[Hits]):
         hits["query"], hits["subject"], hits["score"] = queries, subjects, scores
         hits["ordinal"] = self._database.ordinals[subjects]
         hits["length"] = self._database.subjects.lengths(subjects)
-        hits["evalue"], hits["worth"] = math.nan, 1
+        hits["evalue"], hits["weight"], hits["round"] = math.nan, 1, 1
         return hits
 
     def _lengths(self, subjects: range) -> NDArray[np.int64]:
@@ -152,8 +151,8 @@ class ScanJob(Job[Hits]):
 class LocalScan(ScanJob):
     def _sweep(self, device: Device, queries: range) -> Sweep:
         options, rows = self._options, slice(queries.start, queries.stop)
-        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects)
-        scanner = pairwise.scanner(device, problem, self._sieve)
+        problem = self._packed.part(queries).problem(options.scoring, self._database.subjects)
+        scanner = pairwise.scanner(device, problem, options.sieve)
         query_lengths = problem.queries.lengths()
         evalues = Evalues(options, query_lengths)
 
@@ -178,14 +177,14 @@ class LocalScan(ScanJob):
         if not self._options.composition or not len(hits := self._useful(join(found))):
             return self.merge(found)
         hits = hits.take(np.argsort(hits["query"], kind="stable"))
-        cells = np.cumsum(self._probes.sequences.lengths(hits["query"]) * hits["length"])
+        cells = np.cumsum(self._packed.sequences.lengths(hits["query"]) * hits["length"])
         cuts = np.flatnonzero(np.diff(cells // _CHORE_CELLS)) + 1
         return Unfinished([partial(self._correct, part) for part in np.split(hits, cuts)])
 
     def _correct(self, hits: Hits, cpu: Cpu) -> Hits:
         """Corrects hits, which are sorted by their query, for composition."""
         queries = range(hits["query"][0], hits["query"][-1] + 1)
-        problem = self._probes.part(queries).problem(self._options.scoring, self._database.subjects)
+        problem = self._packed.part(queries).problem(self._options.scoring, self._database.subjects)
         hits["query"] -= queries.start
         Evalues(self._options, problem.queries.lengths()).correct(hits, Tracer(cpu, problem))
         hits["query"] += queries.start
@@ -210,7 +209,7 @@ class GlobalScan(ScanJob):
 
     def _sweep(self, device: Device, queries: range) -> Sweep:
         options, least = self._options, self._least_score[queries.start : queries.stop]
-        problem = self._probes.part(queries).problem(options.scoring, self._database.subjects, True)
+        problem = self._packed.part(queries).problem(options.scoring, self._database.subjects, True)
         scorer, query_lengths = pairwise.pair_scorer(device, problem), problem.queries.lengths()
 
         def sweep(stretch: range, admitted: NDArray[np.bool_]) -> Hits:

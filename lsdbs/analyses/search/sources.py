@@ -10,19 +10,18 @@ from lsdbs.analyses.search.profiles.alignment import read_alignment
 from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.analyses.search.profiles.pssm import read_pssms
 from lsdbs.analyses.search.queries import Query
-from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.errors import LsdbsError
 from lsdbs.formats.choice import implied_format
 from lsdbs.formats.fasta import read_fasta
-from lsdbs.formats.files import STANDARD, PathLike, describe, ending, reading, short_name
-from lsdbs.formats.wording import counted, either, some
+from lsdbs.formats.files import STANDARD, PathLike, describe, extension, reading, short_name
+from lsdbs.formats.wording import counted, some
 from lsdbs.kernels.pairwise import lambda_of
-from lsdbs.scoring.background import BY_CODE
+from lsdbs.scoring.background import FREQUENCY_BY_CODE
 from lsdbs.scoring.scheme import Scoring
 
 log = logging.getLogger("lsdbs")
 
 LONGEST_QUERY = 10_000_000  # keeps any local score within 32 bits
-QUERY_FORMATS = ("sequences", "pssm", "alignment")
 
 _IMPLIED = {"pssm": "pssm"} | dict.fromkeys(("a2m", "a3m", "clustal", "stockholm"), "alignment")
 _FARTHEST_SCALE = 1.5  # of a saved matrix's scores, from the substitution matrix's
@@ -35,10 +34,6 @@ class Sources:
     @classmethod
     def find(cls, path: PathLike, query_format: str | None) -> Self:
         """A folder stands for the matrices and alignments in it."""
-        if query_format not in (None, *QUERY_FORMATS):
-            raise UsageError(
-                f"--query-format must be {either(QUERY_FORMATS)}, not {query_format!r}"
-            )
 
         def kind(file: PathLike) -> str:
             return query_format or _IMPLIED.get(implied_format(file) or "", "sequences")
@@ -56,7 +51,7 @@ class Sources:
         )
 
     @property
-    def have_matrices(self) -> bool:
+    def have_profiles(self) -> bool:
         return "sequences" not in self.formats.values()
 
     def read(self, scoring: Scoring) -> Iterator[Query]:
@@ -82,10 +77,10 @@ class Sources:
 def _matrices(path: PathLike, scoring: Scoring) -> Iterator[Query]:
     """The format holds no name, so they are called after their file."""
     name = short_name(path)
-    name = "_".join((name[: name.lower().rfind(ending(path))] or name).split())
+    name = "_".join((name[: name.lower().rfind(extension(path))] or name).split())
     for number, (codes, profile) in enumerate(read_pssms(path, scoring), 1):
         if ungapped := scoring.ungapped():
-            worth = lambda_of(profile.scores, BY_CODE) / ungapped.lambda_
+            worth = lambda_of(profile.scores, FREQUENCY_BY_CODE) / ungapped.lambda_
             if not 1 / _FARTHEST_SCALE < worth < _FARTHEST_SCALE:
                 log.warning(
                     "%s: is not on the scale of %s, so E-values do not hold",

@@ -38,7 +38,8 @@ Runs runs_of(const Array<const uint32_t>& runs, const Integers& starts, const In
 }  // namespace
 
 NB_MODULE(_text, module) {
-  module.def("join_columns", [](const std::vector<Given>& given, size_t rows) {
+  module.def("join_columns", [](const std::vector<Given>& given, Ends ends) {
+    const size_t rows = ends.size();
     std::vector<Column> columns;
     for (const auto& [bytes, starts, stops, decimals] : given) {
       require((!starts || starts->size() == rows) && std::abs(decimals) < 19, "bad column");
@@ -46,7 +47,31 @@ NB_MODULE(_text, module) {
       columns.push_back({bytes.data(), int64_t(bytes.size()), starts ? starts->data() : nullptr,
                          stops ? stops->data() : nullptr, decimals});
     }
-    return without_gil([&] { return join_columns(columns, rows); });
+    return without_gil([&] { return join_columns(columns, rows, ends.data()); });
+  });
+
+  module.def("printed", [](Array<const double> numbers, Integers decimals, Ends ends) {
+    const size_t count = ends.size();
+    require(numbers.size() == count && decimals.size() == count, "unequal sizes");
+    for (size_t k = 0; k < count; ++k) require(std::abs(decimals(k)) < 19, "too many decimals");
+    return without_gil(
+        [&] { return printed(numbers.data(), decimals.data(), count, ends.data()); });
+  });
+
+  module.def("alignment_blocks", [](Codes query, Codes subject, Integers row_ends,
+                                    Integers query_starts, Integers subject_starts,
+                                    Integers last_positions, Codes marks, Ends ends) {
+    const size_t count = ends.size();
+    for (const Integers* each : {&row_ends, &query_starts, &subject_starts, &last_positions}) {
+      require(each->size() == count, "unequal sizes");
+    }
+    require(query.size() == subject.size() && marks.size() == 256 * 256, "unequal sizes");
+    require_below(row_ends, query.size() + 1);
+    return without_gil([&] {
+      return alignment_blocks({query.data(), subject.data(), row_ends.data(), int64_t(count)},
+                              query_starts.data(), subject_starts.data(), last_positions.data(),
+                              marks.data(), ends.data());
+    });
   });
 
   module.def("cigars", [](Array<const uint32_t> runs, Integers starts, Integers stops, Ends ends) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <string>
+#include <string_view>
 
 #include "../elementary.hpp"
 
@@ -9,6 +11,8 @@ namespace lsdbs {
 namespace {
 
 constexpr int kLongestNumber = 24;
+constexpr int kLongestDouble = 360;  // with all the digits of 1e308
+constexpr int kBlockColumns = 60;
 constexpr int kSampleRows = 256;  // from which the size of all is guessed
 
 // Appends to a text that is kept longer than what has been written.
@@ -23,6 +27,10 @@ class Writer {
   void put(const uint8_t* bytes, size_t count) {
     if (count == 1) return put(*bytes);
     std::copy_n(bytes, count, text_.data() + size_), size_ += count;
+  }
+
+  void put(std::string_view text) {
+    for (char c : text) put(c);
   }
 
   void put_number(uint64_t number) {
@@ -40,12 +48,15 @@ class Writer {
     for (int k = 0; k < decimals; ++k) put(digits[k]);
   }
 
-  void put_double(int64_t bits, int digits) {
-    const double number = bit_cast<double>(bits);
-    if (number != number) return put('N'), put('A');
+  void put_double(double number, std::chars_format format, int digits) {
+    if (number != number) return put("NA");
+    make_room(kLongestDouble);
     char* const start = reinterpret_cast<char*>(text_.data() + size_);
-    const auto format = std::chars_format::general;
-    size_ += std::to_chars(start, start + 2 * kLongestNumber, number, format, digits).ptr - start;
+    size_ += std::to_chars(start, start + kLongestDouble, number, format, digits).ptr - start;
+  }
+
+  void pad_to(int64_t size) {
+    while (int64_t(size_) < size) put(' ');
   }
 
   int64_t size() const { return size_; }
@@ -60,9 +71,24 @@ class Writer {
   size_t size_ = 0;
 };
 
+// Writes a row's line of a block, and moves `position` past its residues. A line that has only gaps
+// shows no positions.
+void put_block_line(Writer& writer, std::string_view name, const uint8_t* letters, int count,
+                    int digits, int64_t& position) {
+  const int64_t residues = count - std::count(letters, letters + count, '-');
+  writer.put(name);
+  const int64_t letters_start = writer.size() + digits;
+  if (residues) writer.put_number(position);
+  writer.pad_to(letters_start);
+  writer.put("  "), writer.put(letters, count), writer.put("  ");
+  if (residues) writer.put_number(position + residues - 1);
+  writer.put('\n');
+  position += residues;
+}
+
 }  // namespace
 
-Text join_columns(const std::vector<Column>& columns, int64_t rows) {
+Text join_columns(const std::vector<Column>& columns, int64_t rows, int64_t* ends) {
   Writer writer;
   for (int64_t k = 0; k < rows; ++k) {
     if (k == kSampleRows) writer.make_room(writer.size() * (rows / k));
@@ -70,11 +96,49 @@ Text join_columns(const std::vector<Column>& columns, int64_t rows) {
       const int64_t count = stops ? stops[k] - starts[k] : size;
       writer.make_room(count + 2 * kLongestNumber);
       if (starts && !stops) {
-        decimals < 0 ? writer.put_double(starts[k], -decimals)
-                     : writer.put_fixed(starts[k], decimals);
+        decimals < 0
+            ? writer.put_double(bit_cast<double>(starts[k]), std::chars_format::general, -decimals)
+            : writer.put_fixed(starts[k], decimals);
       } else {
         writer.put(bytes + (starts ? starts[k] : 0), count);
       }
+    }
+    if (ends) ends[k] = writer.size();
+  }
+  return writer.finish();
+}
+
+Text printed(const double* numbers, const int64_t* decimals, int64_t count, int64_t* ends) {
+  Writer writer;
+  for (int64_t k = 0; k < count; ends[k++] = writer.size()) {
+    writer.make_room(kLongestNumber);
+    const auto format = decimals[k] < 0 ? std::chars_format::scientific : std::chars_format::fixed;
+    writer.put_double(numbers[k], format, std::abs(decimals[k]));
+  }
+  return writer.finish();
+}
+
+Text alignment_blocks(AlignedRows alignments, const int64_t* query_starts,
+                      const int64_t* subject_starts, const int64_t* last_positions,
+                      const uint8_t* marks, int64_t* ends) {
+  const auto [query, subject, row_ends, count] = alignments;
+  Writer writer;
+  writer.make_room(count ? 4 * row_ends[count - 1] + 64 * count : 0);
+  for (int64_t k = 0, column = 0; k < count; ends[k++] = writer.size()) {
+    const int digits = std::to_string(last_positions[k]).size();
+    int64_t in_query = query_starts[k], in_subject = subject_starts[k];
+    while (column < row_ends[k]) {
+      const int width = std::min<int64_t>(kBlockColumns, row_ends[k] - column);
+      writer.make_room(3 * (kBlockColumns + 3 * kLongestNumber));
+      writer.put('\n');
+      put_block_line(writer, "Query  ", query + column, width, digits, in_query);
+      writer.pad_to(writer.size() + digits + 9);
+      uint8_t line[kBlockColumns];
+      for (int n = 0; n < width; ++n)
+        line[n] = marks[256 * query[column + n] + subject[column + n]];
+      writer.put(line, width), writer.put('\n');
+      put_block_line(writer, "Sbjct  ", subject + column, width, digits, in_subject);
+      column += width;
     }
   }
   return writer.finish();

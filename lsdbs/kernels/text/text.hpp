@@ -18,8 +18,6 @@ struct Column {
   int decimals;
 };
 
-Text join_columns(const std::vector<Column>& columns, int64_t rows);
-
 // The runs of alignment k are those from starts[k] up to stops[k].
 struct Runs {
   const uint32_t* runs;
@@ -27,7 +25,26 @@ struct Runs {
   int64_t count;
 };
 
-// These lay a text for each alignment end to end, and say where each ends.
+// Alignment k has the letters of both rows from row_ends[k - 1] up to row_ends[k].
+struct AlignedRows {
+  const uint8_t *query, *subject;
+  const int64_t* row_ends;
+  int64_t count;
+};
+
+// Each of these functions lays a text for each row end to end, and writes where each ends.
+
+Text join_columns(const std::vector<Column>& columns, int64_t rows, int64_t* ends = nullptr);
+
+// Each number as printf's %.Nf gives it, or as %.Ne for `decimals` of -N. NaN is NA.
+Text printed(const double* numbers, const int64_t* decimals, int64_t count, int64_t* ends);
+
+// Each alignment in BLAST's blocks of 60 columns: an empty line, the query, a line of marks and the
+// subject. The positions are padded to the digits of `last_positions`. marks[256 * a + b] stands
+// between the query's letter a and the subject's letter b.
+Text alignment_blocks(AlignedRows alignments, const int64_t* query_starts,
+                      const int64_t* subject_starts, const int64_t* last_positions,
+                      const uint8_t* marks, int64_t* ends);
 
 Text cigars(Runs alignments, int64_t* ends);
 

@@ -28,7 +28,9 @@ def write_page(file: TextIO, rows: Rows) -> None:
             conservation=f"M0 1{''.join(steps)}V1z",
         )
     )
-    for name, title, place, row in zip(names, rows.titles, rows.tree.firsts(), rows, strict=False):
+    for name, title, place, row in zip(
+        names, rows.titles, rows.tree.leftmost_leaves(), rows, strict=False
+    ):
         file.write(
             f'<div class="row" style="--place:{place}">'
             f'<span class="name" title="{escape(title)}">{escape(name)}</span>'

@@ -1,49 +1,48 @@
-"""An alignment in HDF5. docs/reference.md describes the layout."""
+"""An alignment's tables in a results file."""
 
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from lsdbs.analyses.msa.origin import Origin
+from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.rows import Rows, take_apart
 from lsdbs.formats.files import PathLike
+from lsdbs.kernels.text import Texts
 from lsdbs.master.records import Run
-from lsdbs.results import hdf5
-from lsdbs.results.run import read_run, write_run
+from lsdbs.results.provenance import Kind, Provenance
+from lsdbs.results.table import Column, chunks
 
-KIND = "lsdbs alignment"
-_VERSION = 1
+if TYPE_CHECKING:
+    from lsdbs.results.hdf5 import Hdf5Store
+
+KIND = Kind(
+    "lsdbs alignment",
+    1,
+    Options,
+    facts=("/", "options"),
+    tables={
+        "sequences": {"title": Column(str), "length": Column(int), "row": Column(str)},
+        "columns": {"conservation": Column(float)},
+    },
+)
 _CELLS_AT_ONCE = 1 << 23
 
 
-def write(path: PathLike, rows: Rows, origin: Origin, run: Run) -> None:
-    with hdf5.create(path, KIND, _VERSION) as edit:
-        with edit() as file:
-            file.attrs.update(lsdbs_version=origin.version, input_checksum=origin.checksum)
-            file.create_group("options").attrs.update(
-                method=origin.method,
-                guide_tree=origin.guided,
-                added=origin.added,
-                alphabet=rows.alphabet,
+def write_rows(path: PathLike, rows: Rows, provenance: Provenance[Options], run: Run) -> None:
+    from lsdbs.results import hdf5  # h5py is slow to import
+
+    texts, lengths = iter(rows), rows.layout.lengths()
+    with hdf5.create(path, KIND, provenance) as writer:
+        for part in chunks(len(rows), 1 + _CELLS_AT_ONCE // rows.layout.width):
+            titles, some = rows.titles[part], Texts.of(list(islice(texts, part.stop - part.start)))
+            writer.append(
+                "sequences", {"title": Texts.of(titles), "length": lengths[part], "row": some}
             )
-            lengths = rows.layout.lengths()
-            hdf5.append_rows(file, "sequences", {"title": rows.titles, "length": lengths})
-            hdf5.append_rows(file, "columns", {"conservation": rows.conservation()})
-            write_run(file, run)
-        texts = iter(rows)
-        while some := list(islice(texts, 1 + _CELLS_AT_ONCE // rows.layout.width)):
-            with edit() as file:
-                hdf5.append_rows(file, "sequences", {"row": some})
+        writer.append("columns", {"conservation": rows.conservation()})
+        writer.end(run)
 
 
-def read(path: PathLike) -> tuple[Rows, Origin, Run]:
-    with hdf5.open_existing(path, KIND, _VERSION) as file, hdf5.reading_from(path):
-        options, titles = file["options"].attrs, hdf5.read_rows(file["sequences/title"])
-        origin = Origin(
-            file.attrs["lsdbs_version"],
-            options["method"],
-            bool(options["guide_tree"]),
-            int(options["added"]),
-            file.attrs["input_checksum"],
-        )
-        texts, step = file["sequences/row"], 1 + _CELLS_AT_ONCE // len(file["columns/conservation"])
-        rows = (row for first in range(0, len(titles), step) for row in texts[first : first + step])
-        return Rows(titles, *take_apart(rows), options["alphabet"]), origin, read_run(file)
+def read_rows(store: "Hdf5Store") -> Rows:
+    parts = chunks(store.count("sequences"), 1 + _CELLS_AT_ONCE // store.count("columns"))
+    rows = (row for part in parts for row in store.read("sequences", part, ["row"])["row"].split())
+    titles = store.read("sequences", names=["title"])["title"].tolist()
+    return Rows(titles, *take_apart(rows), store.attributes("options")["alphabet"])

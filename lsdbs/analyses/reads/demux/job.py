@@ -40,7 +40,7 @@ class DemuxJob(ItemJob[Verdicts]):
         scores = np.where(reader.fits.T, MATCH, MISMATCH).astype(np.int8)
         scores[END:] = scores[:, END:] = 0
         scoring = Scoring(Matrix("primers", scores), GAP_OPEN, GAP_EXTEND)
-        self._options = Options(scoring, "dna", hits=_SITES)
+        self._options = Options(scoring, alphabet="dna", hits=_SITES)
         self._problem = ReadProblem.make(scoring, reader.fits.T, reads, reader.primers)
         self._bundles, self._rows = Bundles(reads, self._options.strands), reader.primers.lengths()
         costs, thread_work = self._bundles.costs(self._rows), self._bundles.thread_work(self._rows)

@@ -1,115 +1,96 @@
-"""SAM and BAM, as version 1.6 of their specification has them."""
+"""SAM, as version 1.6 of its specification has it, and the fields that BAM shares with it."""
 
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lsdbs.analyses.reads.letters import PLAIN_DNA
-from lsdbs.analyses.reads.output.text import Text, Write
-from lsdbs.analyses.reads.report import Origin, Report
+from lsdbs.analyses.reads.hits import HIT, Hits
+from lsdbs.analyses.reads.letters import PLAIN_DNA, reverse_complement
+from lsdbs.analyses.reads.options import Options
+from lsdbs.analyses.reads.pages import ReadPage, references_of
 from lsdbs.database.family import repeated_names
 from lsdbs.errors import LsdbsError, UsageError
-from lsdbs.formats.files import STANDARD, PathLike, writing
-from lsdbs.formats.outputs import whole_or_nothing
-from lsdbs.kernels.text import Column, Texts, differences, join_columns
+from lsdbs.kernels.text import Texts, differences, join_rows, table_lines
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.writers import Text, TextFormat
 
 _UNMAPPED, _REVERSED, _SECONDARY = 4, 16, 256
+_NO_MAPPING_QUALITY = 255
 _READ_NAME = re.compile(r"[!-?A-~]{1,254}")
 _REFERENCE_NAME = re.compile(r"(?![*=])[0-9A-Za-z!#$%&*+./:;=?@^_|~-]+")
+_PLAIN = np.array([ord(chr(k).upper().translate(PLAIN_DNA)) for k in range(128)], np.uint8)
 
 
-class Sam(Text):
-    """A read's first hit is its primary one. A mapping quality of 255 says that there is none."""
+class SamRecords:
+    """A record for each hit of a page, and for each read that has none.
 
-    def _shown(self, name: str) -> str:
-        return name
+    A read's first hit is its primary one. The fields of an unmapped read's hit are all 0.
+    """
 
-    def _begin(self) -> None:
-        self._write(_header(self._origin))
-        self._references = _plain(self._origin.references.letters)
+    def __init__(self, page: ReadPage) -> None:
+        reads, hits = page.reads, page.hits
+        if not all(map(_READ_NAME.fullmatch, reads.names)):
+            index = next(k for k, name in enumerate(reads.names) if not _READ_NAME.fullmatch(name))
+            raise LsdbsError(
+                f"SAM cannot hold the name of read {reads.record(index)}:"
+                " it takes up to 254 characters of ASCII, without '@'"
+            )
+        counts = page.values("reads", "hits")
+        owners = np.arange(len(reads)).repeat(np.maximum(counts, 1))
+        self.is_mapped = counts[owners] > 0
+        rows = np.where(self.is_mapped, np.cumsum(self.is_mapped) - 1, len(page))
+        blank = Hits(np.zeros(1, HIT), np.zeros(1, np.int64), hits.runs[:0])
+        self.hits = Hits.join([hits, blank]).take(rows)
 
-    def _lines(self, report: Report) -> str:
-        reads, records = report.reads, report.hits.records
-        for index, name in enumerate(reads.names):
-            if not _READ_NAME.fullmatch(name):
-                raise LsdbsError(
-                    f"SAM cannot hold the name of read {reads.record(index)}:"
-                    " it takes up to 254 characters of ASCII, without '@'"
-                )
-        stranded = _plain(report.stranded)
-        written = reads.qualities or [""] * len(reads)
-        qualities = Texts.of([q or "*" for q in (*written, *(q[::-1] for q in written))])
-        md, nm = differences(*report.rows(stranded, self._references))
-        is_first = np.diff(records["read"], prepend=-1) > 0
-        mapped: list[Column] = [
-            *(self._column(report, "read"), "\t"),
-            *(_REVERSED * records["minus"] + _SECONDARY * ~is_first, "\t"),
-            *(self._column(report, "reference"), "\t", records["reference_start"], "\t255\t"),
-            _clips(records["read_start"] - 1),
-            self._column(report, "cigar"),
-            _clips(report.numbers("read_length") - records["read_end"]),
-            *("\t*\t0\t0\t", stranded.take(report.strand_indices)),
-            *("\t", qualities.take(report.strand_indices)),
-            *("\tNM:i:", nm, "\tMD:Z:", md, "\tAS:i:", records["score"], "\n"),
+        records, is_later = self.hits.records, np.diff(owners, prepend=-1) == 0
+        self.names = reads.name_texts[owners]
+        self.flags = (
+            _UNMAPPED * ~self.is_mapped + _REVERSED * records["minus"] + _SECONDARY * is_later
+        )
+        self.mapping_qualities = _NO_MAPPING_QUALITY * self.is_mapped
+        after = (reads.lengths[owners] - records["read_end"]) * self.is_mapped
+        self.clips = (records["read_start"] - 1).clip(0), after
+
+        letters = _PLAIN[reads.letter_texts.data].tobytes().decode()  # no case, no U and no X
+        stranded = _both_strands(Texts.lines(letters), reverse_complement(letters).encode())
+        qualities = Texts.of(page.values("reads", "qualities"))
+        strands = owners + len(reads) * records["minus"]
+        self.letters = stranded[strands]
+        self.qualities = _both_strands(qualities, qualities.data[::-1].tobytes())[strands]
+
+        own, others = page.rows(stranded, page.references.letter_texts)
+        md, nm = differences(own, Texts(_PLAIN[others.data], others.starts, others.stops))
+        self.md, self.nm = Texts.concatenate([md, Texts.of([""])])[rows], np.append(nm, 0)[rows]
+
+
+class Sam(TextFormat):
+    def head(self, provenance: Provenance[Options]) -> str:
+        return header(provenance)
+
+    def render(self, page: ReadPage) -> Sequence[Text]:
+        sam = SamRecords(page)
+        records, is_mapped = sam.hits.records, sam.is_mapped
+        before, after = (join_rows([clip, "S"]).where(clip > 0) for clip in sam.clips)
+        tags = join_rows(["\tNM:i:", sam.nm, "\tMD:Z:", sam.md, "\tAS:i:", records["score"]])
+        columns: list[Any] = [
+            sam.names,
+            sam.flags,
+            _or_star(page.references.name_texts[records["reference"]].where(is_mapped)),
+            records["reference_start"],
+            sam.mapping_qualities,
+            _or_star(join_rows([before, sam.hits.alignments().cigars(), after])),
+            "*\t0\t0",
+            _or_star(sam.letters),
+            join_rows([_or_star(sam.qualities), tags.where(is_mapped)]),
         ]
-        others = np.setdiff1d(np.arange(len(reads)), records["read"])
-        unmapped: list[Column] = [
-            *(Texts.of(reads.names).take(others), f"\t{_UNMAPPED}\t*\t0\t0\t*\t*\t0\t0\t"),
-            *(
-                _plain([reads.letters[k] or "*" for k in others]),
-                "\t",
-                qualities.take(others),
-                "\n",
-            ),
-        ]
-        lines = Texts.lines((join_columns(mapped) + join_columns(unmapped)).encode())
-        order = np.argsort(np.append(records["read"], others), kind="stable")
-        return join_columns([lines.take(order), "\n"])
+        return [table_lines(columns).data.data]
 
 
-@contextmanager
-def open_bam(path: PathLike, origin: Origin) -> Iterator[Write]:
-    """Gives what takes the lines of SAM."""
-    import pysam  # slow to import
-
-    header = pysam.AlignmentHeader.from_text(_header(origin))
-    if path == STANDARD and sys.stdout.isatty():
-        raise UsageError("BAM is not text; give -o FILE.bam, or a pipe")
-    with ExitStack() as stack:
-        draft = path if path == STANDARD else stack.enter_context(whole_or_nothing(path))
-        stack.callback(pysam.set_verbosity, pysam.set_verbosity(0))  # a failure gets one line
-        with (
-            writing(path),
-            _seeing_closed_pipes(path),
-            pysam.AlignmentFile(str(draft), "wb", header=header) as file,
-        ):
-
-            def write(text: str) -> None:
-                for line in [] if text.startswith("@") else text.splitlines():
-                    file.write(pysam.AlignedSegment.fromstring(line, header))
-
-            yield write
-
-
-@contextmanager
-def _seeing_closed_pipes(path: PathLike) -> Iterator[None]:
-    """pysam does not say why a write has failed."""
-    try:
-        yield
-    except OSError:
-        if Path("/dev/stdout" if path == STANDARD else path).is_fifo():
-            raise BrokenPipeError from None
-        raise
-
-
-def _header(origin: Origin) -> str:
-    references = origin.references
-    if origin.options.alphabet != "dna":
+def header(provenance: Provenance[Options]) -> str:
+    references = references_of(provenance)
+    if provenance.options.alphabet != "dna":
         raise UsageError("SAM and BAM hold nucleotides, but the references are proteins")
     if repeated := repeated_names(references.titles):
         raise LsdbsError(f"SAM cannot hold two references that are both called {repeated[0]}")
@@ -121,14 +102,15 @@ def _header(origin: Origin) -> str:
                 " quotes, brackets or backslashes, and no '*' or '=' at the start"
             )
         lines.append(f"@SQ\tSN:{name}\tLN:{length}")
-    return "\n".join([*lines, f"@PG\tID:lsdbs\tPN:lsdbs\tVN:{origin.version}\n"])
+    return "\n".join([*lines, f"@PG\tID:lsdbs\tPN:lsdbs\tVN:{provenance.version}\n"])
 
 
-def _plain(letters: list[str]) -> Texts:
-    """BAM has no case, no U and no X."""
-    return Texts.lines("\n".join([*letters, ""]).upper().translate(PLAIN_DNA).encode())
+def _both_strands(texts: Texts, turned: bytes) -> Texts:
+    """Returns the texts, and then each as it stands in `turned`, which is their data backwards."""
+    data, size = np.append(texts.data, np.frombuffer(turned, np.uint8)), 2 * len(texts.data)
+    starts, stops = texts.starts, texts.stops
+    return Texts(data, np.append(starts, size - stops), np.append(stops, size - starts))
 
 
-def _clips(lengths: NDArray[np.int64]) -> Texts:
-    distinct, places = np.unique(lengths, return_inverse=True)
-    return Texts.of([f"{n}S" if n else "" for n in distinct.tolist()]).take(places)
+def _or_star(texts: Texts) -> Texts:
+    return join_rows([texts, Texts.repeated("*", texts.lengths() == 0)])

@@ -1,98 +1,42 @@
 """The table of hits, their profiles, and the table of their mutations."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from lsdbs.analyses.reads.letters import codes_of, matching
-from lsdbs.analyses.reads.report import COLUMNS, DECIMALS, STRAND_SIGNS, Origin, Report
+from lsdbs.analyses.reads.pages import COLUMNS, DECIMALS, ReadPage
 from lsdbs.formats.alphabet import END
 from lsdbs.formats.wording import table_cell
-from lsdbs.kernels.text import Bytes, Column, Fixed, Integers, Texts, join_columns, table_lines
-from lsdbs.master.records import Run
-
-Write = Callable[[str], object]
+from lsdbs.kernels.text import Bytes, Fixed, Integers, Texts, join_rows, table_lines
+from lsdbs.results.provenance import Provenance
+from lsdbs.results.writers import Text, TextFormat
 
 _GAP = ord("-")
 
 
-class Text:
-    def __init__(self, write: Write, origin: Origin) -> None:
-        self._write, self._origin = write, origin
-        self._reference_names = Texts.of(list(map(self._shown, origin.references.names)))
-        self._begin()
+class Table(TextFormat):
+    def head(self, provenance: Provenance[Any]) -> str:
+        return "\t".join(COLUMNS) + "\n"
 
-    def write(self, report: Report) -> None:
-        for page in report.pages():
-            self._write(self._lines(page))
-
-    def end(self, run: Run) -> None:
-        pass
-
-    def _shown(self, name: str) -> str:
-        return table_cell(name)
-
-    def _begin(self) -> None:
-        raise NotImplementedError
-
-    def _lines(self, report: Report) -> str:
-        raise NotImplementedError
-
-    def _column(self, report: Report, name: str) -> Column:
-        match name:
-            case "read":
-                names = Texts.of(list(map(self._shown, report.reads.names)))
-                return names.take(report.numbers(name))
-            case "reference":
-                return self._reference_names.take(report.numbers(name))
-            case "strand":
-                return STRAND_SIGNS.take(report.numbers("minus"))
-            case "cigar":
-                return report.hits.alignments().cigars()
-        numbers = report.numbers(name)
-        return Fixed(numbers, DECIMALS[name]) if name in DECIMALS else numbers
+    def render(self, page: ReadPage) -> Sequence[Text]:
+        return [table_lines([_cells(page, name) for name in COLUMNS]).data.data]
 
 
-class Table(Text):
-    def _begin(self) -> None:
-        self._write("\t".join(COLUMNS) + "\n")
+class Profiles(TextFormat):
+    """Each hit's figures, and its alignment in the letters that the user wrote."""
 
-    def _lines(self, report: Report) -> str:
-        return table_lines([self._column(report, name) for name in COLUMNS])
-
-
-class Spelled(Text):
-    """Shows the letters as the user wrote them."""
-
-    def _begin(self) -> None:
-        self._references = Texts.of(self._origin.references.letters)
-
-    def _marked_rows(self, report: Report) -> tuple[Texts, Texts, Bytes]:
-        """The read's, the reference's, and for each column `|`, `.` or `-`."""
-        rows, alphabet = (
-            report.rows(Texts.of(report.stranded), self._references),
-            self._origin.options.alphabet,
-        )
-        marks = np.where(matching(alphabet), ord("|"), ord(".")).astype(np.uint8)
-        marks[END] = marks[:, END] = _GAP
-        read, reference = (np.minimum(codes_of(row.data.tobytes(), alphabet), END) for row in rows)
-        return *rows, marks[read, reference]
-
-
-class Profiles(Spelled):
-    def _shown(self, name: str) -> str:
-        return name
-
-    def _lines(self, report: Report) -> str:
-        reads, references, marks = self._marked_rows(report)
-        heading = [">", self._column(report, "read"), " ", self._column(report, "reference")]
+    def render(self, page: ReadPage) -> Sequence[Text]:
+        reads, references, marks = _marked_rows(page)
+        heading = [">", _shown(page, "read"), " ", _shown(page, "reference")]
         for name in COLUMNS[2:-1]:
-            heading += [f" {name}=", self._column(report, name)]
-        rows = references, "\n", reads._replace(data=marks), "\n", reads
-        return join_columns([*heading, "\n", *rows, "\n\n"])
+            heading += [f" {name}=", _shown(page, name)]
+        rows = references, "\n", Texts(marks, reads.starts, reads.stops), "\n", reads
+        return [join_rows([*heading, "\n", *rows, "\n\n"]).data.data]
 
 
-class Mutations(Spelled):
+class Mutations(TextFormat):
     """A row for each substituted letter, and for each whole gap."""
 
     _HEADING = (
@@ -101,21 +45,20 @@ class Mutations(Spelled):
     )
     _KINDS = Texts.of(["substitution", "insertion", "deletion"])
 
-    def _begin(self) -> None:
-        super()._begin()
-        self._write("\t".join(self._HEADING) + "\n")
+    def head(self, provenance: Provenance[Any]) -> str:
+        return "\t".join(self._HEADING) + "\n"
 
-    def _lines(self, report: Report) -> str:
-        reads, references, marks = self._marked_rows(report)
+    def render(self, page: ReadPage) -> Sequence[Text]:
+        reads, references, marks = _marked_rows(page)
         kinds = np.select([references.data == _GAP, reads.data == _GAP], [1, 2]).astype(np.int8)
         continues = (kinds > 0) & (kinds == np.roll(kinds, 1))  # a hit ends with a pair
         firsts = np.flatnonzero((marks != ord("|")) & ~continues)
         stops = np.flatnonzero((marks != ord("|")) & ~np.roll(continues, -1)) + 1
         hit = reads.stops.searchsorted(firsts, "right")
-        records, owners = report.hits.records.take(hit), report.numbers("read")
+        records, owners = page.hits.records.take(hit), page.numbers("read")
 
         def side(rows: Texts, name: str) -> tuple[Integers, Texts]:
-            """The first letter's position, or for a gap that of the letter before it."""
+            """Returns the first letter's position, or for a gap that of the letter before it."""
             letters = np.cumsum(rows.data != _GAP, dtype=np.int32)
             position = letters[firsts] - letters[rows.starts[hit]] + records[f"{name}_start"]
             return position, Texts(
@@ -123,15 +66,34 @@ class Mutations(Spelled):
             )
 
         position, letters = side(reads, "read")
-        mirrored = report.reads.lengths[records["read"]] + 1 - position
-        named = (self._column(report, name) for name in ("read", "reference", "strand"))
-        return table_lines(
-            [
-                *(column.take(hit) for column in named if isinstance(column, Texts)),
-                hit - owners.searchsorted(records["read"]) + 1,
-                self._KINDS.take(kinds[firsts]),
-                *side(references, "reference"),
-                np.where(records["minus"], mirrored, position),
-                letters,
-            ]
-        )
+        mirrored = page.reads.lengths[records["read"]] + 1 - position
+        columns = [
+            *(_cells(page, name)[hit] for name in ("read", "reference", "strand")),
+            hit - owners.searchsorted(records["read"]) + 1,
+            self._KINDS[kinds[firsts]],
+            *side(references, "reference"),
+            np.where(records["minus"], mirrored, position),
+            letters,
+        ]
+        return [table_lines(columns).data.data]
+
+
+def _shown(page: ReadPage, name: str) -> Any:
+    values = page.values("hits", name)
+    return Fixed(values, DECIMALS[name]) if name in DECIMALS else values
+
+
+def _cells(page: ReadPage, name: str) -> Any:
+    """Returns a column of a table, with names that a spreadsheet takes as text."""
+    shown = _shown(page, name)
+    return shown.map(table_cell) if name in ("read", "reference") else shown
+
+
+def _marked_rows(page: ReadPage) -> tuple[Texts, Texts, Bytes]:
+    """Returns the reads' rows, the references', and for each column `|`, `.` or `-`."""
+    rows = page.rows(Texts.of(page.stranded), page.references.letter_texts)
+    alphabet = page.options.alphabet
+    marks = np.where(matching(alphabet), ord("|"), ord(".")).astype(np.uint8)
+    marks[END] = marks[:, END] = _GAP
+    read, reference = (np.minimum(codes_of(row.data.tobytes(), alphabet), END) for row in rows)
+    return *rows, marks[read, reference]

@@ -1,1 +1,1 @@
-"""The formats that hits are written in."""
+"""The formats of text that hits are written in."""

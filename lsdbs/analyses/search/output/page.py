@@ -2,75 +2,86 @@
 
 import json
 import math
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from lsdbs.analyses.search.output.columns import COLUMNS, values
-from lsdbs.analyses.search.report import Detail, Origin, Report
+import numpy as np
+
+from lsdbs.analyses.search.columns import COLUMNS
+from lsdbs.analyses.search.options import Options
+from lsdbs.analyses.search.output.base import HitFormat
+from lsdbs.analyses.search.pages import HitPage
 from lsdbs.formats.alphabet import END, LETTERS
-from lsdbs.master.records import Run
+from lsdbs.kernels.text import Column, Texts, join_rows
+from lsdbs.results.provenance import Provenance, describe_scoring
+from lsdbs.results.writers import Text
 
 VIEW = Path(__file__).with_name("view")
 
+_QUERY_FIELDS = ("title", "sequence", "length", "rounds", "cut_short")
 
-class Json:
+
+class Json(HitFormat):
     """A number that is NA or infinite is null."""
 
-    detail = Detail.ROWS
-
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-
-    def begin(self, origin: Origin) -> None:
-        scoring, settings = origin.options.scoring, origin.options.settings()
-        rows = scoring.matrix.scores[:END, :END].tolist()
+    def head(self, provenance: Provenance[Options]) -> str:
+        options, facts = provenance.options, provenance.facts
+        settings = {name: _plain(value) for name, value in options.stored().items()}
         head = {
-            "version": origin.version,
+            "version": provenance.version,
             "database": {
-                "name": origin.database,
-                "sequences": origin.database_sequences,
-                "residues": origin.database_residues,
-                "checksum": origin.database_checksum,
+                k: facts["database"][k] for k in ("name", "sequences", "residues", "checksum")
             },
-            "options": {name: _plain(value) for name, value in settings.items()}
-            | {"filters": origin.filters, "matrix": scoring.matrix.name}
-            | {"gap_open": scoring.gap_open, "gap_extend": scoring.gap_extend},
-            "matrix": {"letters": LETTERS, "scores": rows},
+            "options": settings
+            | {"filters": facts["options"]["filters"]}
+            | describe_scoring(options.scoring),
+            "matrix": {
+                "letters": LETTERS,
+                "scores": options.scoring.matrix.scores[:END, :END].tolist(),
+            },
         }
-        self._file.write(_dumps(head)[:-1] + ', "queries": [')
+        return _dumps(head)[:-1] + ', "queries": ['
 
-    def write(self, report: Report) -> None:
-        columns = (values(report, name) for name in COLUMNS)
-        lists = (c if isinstance(c, list) else list(map(_plain, c.tolist())) for c in columns)
-        hits = (_dumps(dict(zip(COLUMNS, row, strict=True))) for row in zip(*lists, strict=True))
-        for query in report.queries:
+    def render(self, page: HitPage) -> Sequence[Text]:
+        members = [each for name in COLUMNS for each in (f', "{name}": ', _json(page[name]))]
+        hits = join_rows([',\n{"qseqid": ', *members[1:], "}"])
+        fields = zip(*(page.queries[name].tolist() for name in _QUERY_FIELDS), strict=True)
+        pieces: list[Text] = []
+        for query, values in zip(page.listings(), fields, strict=True):
             if query.opens:
-                names = "title", "sequence", "length", "rounds", "cut_short"
-                head = _dumps({name: getattr(query, name) for name in names})
-                self._file.write("," * bool(query.number) + f'\n{head[:-1]}, "hits": [')
-            for place, hit in zip(query.places, islice(hits, len(query.places)), strict=True):
-                self._file.write("," * bool(place) + "\n" + hit)
-            self._file.write("]}" * query.closes)
+                head = _dumps(dict(zip(_QUERY_FIELDS, values, strict=True)))[:-1]
+                pieces.append(f'{"," * bool(query.number)}\n{head}, "hits": ['.encode())
+            # The first hit has no comma before it.
+            pieces += [hits.stretch(query.rows)[int(query.opens) :], b"]}" * query.closes]
+        return [b"".join(pieces)]
 
-    def end(self, run: Run) -> None:
-        self._file.write("]}\n")
+    def tail(self, provenance: Provenance[Options]) -> str:
+        return "]}\n"
 
 
 class Page(Json):
-    def begin(self, origin: Origin) -> None:
-        text = _read("report.html").replace("$style", _read("hits.css"))
-        head, self._tail = text.replace("$script", _read("hits.js")).split("$results")
-        self._file.write(head)
-        super().begin(origin)
+    def head(self, provenance: Provenance[Options]) -> str:
+        return _template()[0] + super().head(provenance)
 
-    def end(self, run: Run) -> None:
-        super().end(run)
-        self._file.write(self._tail)
+    def tail(self, provenance: Provenance[Options]) -> str:
+        return super().tail(provenance) + _template()[1]
 
 
-def _read(name: str) -> str:
-    return (VIEW / name).read_text(encoding="utf-8")
+def _template() -> list[str]:
+    """Returns the text of the page before the results, and that after them."""
+    html, style, script = (
+        (VIEW / name).read_text(encoding="utf-8") for name in ("report.html", "hits.css", "hits.js")
+    )
+    return html.replace("$style", style).replace("$script", script).split("$results")
+
+
+def _json(values: Any) -> Column:
+    if isinstance(values, Texts):
+        return values.map(_dumps)
+    if values.dtype != np.float64:
+        return np.asarray(values)
+    return Texts.of([repr(x) if math.isfinite(x) else "null" for x in values.tolist()])
 
 
 def _plain(value: Any) -> Any:
@@ -78,5 +89,5 @@ def _plain(value: Any) -> Any:
 
 
 def _dumps(value: Any) -> str:
-    """Without a `<`, no text can end the script element that it stands in."""
+    """Returns JSON without a `<`, so that no text can end the script element that it stands in."""
     return json.dumps(value).replace("<", "\\u003c")

@@ -14,7 +14,7 @@ from lsdbs.analyses.search.profiles.profile import Profile
 from lsdbs.formats.alphabet import CODES, END
 from lsdbs.kernels.elementary import Floats, logarithms
 from lsdbs.kernels.pairwise import lambda_of
-from lsdbs.scoring.background import BY_CODE, FREQUENCIES, STANDARD_CODES
+from lsdbs.scoring.background import FREQUENCIES, FREQUENCY_BY_CODE, STANDARD_CODES
 from lsdbs.scoring.matrix import HIGHEST_ENTRY, Matrix
 from lsdbs.scoring.scheme import Scoring
 
@@ -111,6 +111,8 @@ def _scaled(plain: Profile, scores: Floats, usual: float) -> Profile:
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (
-            (middle, high) if lambda_of(at(middle).scores, BY_CODE) > usual else (low, middle)
+            (middle, high)
+            if lambda_of(at(middle).scores, FREQUENCY_BY_CODE) > usual
+            else (low, middle)
         )
     return at(low)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.search.profiles.estimate import estimate
-from lsdbs.analyses.search.queries import Probes, Query
+from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.ranking import Hits
 from lsdbs.database.reader import Database
 from lsdbs.formats.alphabet import END, aligned_codes
@@ -42,7 +42,7 @@ class ProfileJob(ItemJob[Built]):
     ) -> None:
         """`hits` has those of each query, which score as they do with its present matrix."""
         self._database, self._queries, self._hits = database, queries, hits
-        self._problem = Probes.of(queries, scoring).problem(scoring, database.subjects)
+        self._problem = PackedQueries.of(queries, scoring).problem(scoring, database.subjects)
         self._lengths, self._counts = (
             self._problem.queries.lengths(),
             np.array(list(map(len, hits))),

@@ -1,12 +1,13 @@
-"""From the name of a format to an alignment's output."""
+"""Writes an alignment in a named format, and checks beforehand that the format can hold it."""
 
 import logging
 from collections.abc import Sequence
 from typing import TextIO
 
-from lsdbs.analyses.msa.origin import Origin
+from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.output import text
 from lsdbs.analyses.msa.output.page import write_page
+from lsdbs.analyses.msa.output.stored import write_rows
 from lsdbs.analyses.msa.rows import Rows
 from lsdbs.database.family import Family, repeated_names
 from lsdbs.errors import LsdbsError
@@ -15,6 +16,7 @@ from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import write_text
 from lsdbs.master.memory import require_memory
 from lsdbs.master.records import Run
+from lsdbs.results.provenance import Provenance
 from lsdbs.trees.clustering import joining_bytes
 from lsdbs.trees.newick import to_newick
 
@@ -66,11 +68,11 @@ def check_room(outfmt: str, family: Family, memory: int) -> None:
         require_memory(memory, needed, what, "ask for no tree, and no HTML")
 
 
-def write_alignment(path: PathLike, outfmt: str, rows: Rows, origin: Origin, run: Run) -> None:
+def write_alignment(
+    path: PathLike, outfmt: str, rows: Rows, provenance: Provenance[Options], run: Run
+) -> None:
     if outfmt == "hdf5":
-        from lsdbs.analyses.msa.output import stored  # h5py is slow to import
-
-        stored.write(path, rows, origin, run)
+        write_rows(path, rows, provenance, run)
     else:
         with write_text(path) as file:
             _WRITERS[outfmt](file, rows)

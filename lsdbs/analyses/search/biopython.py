@@ -1,0 +1,53 @@
+"""Hits as the objects of Biopython's Align and SearchIO."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from Bio import SearchIO
+from Bio.Align import Alignment
+from Bio.Seq import Seq
+
+from lsdbs.formats.fasta import identifier
+from lsdbs.results.biopython import pairwise_alignment, record
+
+_HSP_ATTRIBUTES = {
+    "evalue": "evalue",
+    "bitscore": "bitscore",
+    "bitscore_raw": "score",
+    "ident_num": "nident",
+    "ident_pct": "pident",
+    "pos_num": "positive",
+    "gap_num": "gaps",
+    "gapopen_num": "gapopen",
+    "mismatch_num": "mismatch",
+}
+
+
+def to_alignment(hit: Any, query_title: str, query: str) -> Alignment:
+    """Returns a hit's alignment. Of the subject, only the aligned residues are defined."""
+    aligned = {hit.sstart - 1: hit.sseq.replace("-", "")} if hit.length else None
+    subject = record(hit.stitle, Seq(aligned, hit.slen))
+    rows, starts = (hit.sseq, hit.qseq), (hit.sstart, hit.qstart)
+    alignment = pairwise_alignment(subject, record(query_title, query), rows, starts, False)
+    alignment.score = hit.score
+    alignment.annotations = {"evalue": hit.evalue, "bit score": hit.bitscore}
+    return alignment
+
+
+def to_query_result(title: str, length: int, hits: Iterable[Any]) -> SearchIO.QueryResult:
+    """Returns a query with a Hit of one HSP for each of its hits."""
+    result = SearchIO.QueryResult(id=(name := identifier(title)))
+    result.description, result.seq_len, result.program = title[len(name) :].strip(), length, "lsdbs"
+    for hit in hits:
+        fragment = SearchIO.HSPFragment(hit.sseqid, name, hit.sseq, hit.qseq, "protein")
+        fragment.query_start, fragment.query_end = max(hit.qstart - 1, 0), hit.qend
+        fragment.hit_start, fragment.hit_end = max(hit.sstart - 1, 0), hit.send
+        hsp = SearchIO.HSP([fragment])
+        for theirs, ours in _HSP_ATTRIBUTES.items():
+            setattr(hsp, theirs, getattr(hit, ours))
+        subject = SearchIO.Hit([hsp])
+        subject.description = hit.stitle[len(hit.sseqid) :].strip()
+        subject.query_description = result.description
+        subject.accession, subject.seq_len = hit.sacc, hit.slen
+        result.append(subject)
+    return result
