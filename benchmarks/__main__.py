@@ -64,7 +64,7 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release",
     nargs=2,
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     metavar="READS REFERENCES",
-    help="The second case of PaSWAS, for the suite isotypes.",
+    help="The second case of PaSWAS, for the suites isotypes and output.",
 )
 @click.option(
     "--released",
@@ -104,9 +104,12 @@ def main(
         elif scop and name == "homology":
             data.prepare()
             homology.sensitivity(scop)
-        elif released and name in ("release", "output"):
+        elif released and name == "release":
             data.prepare()
-            (release if name == "release" else output).compare(stopwatch, released)
+            release.compare(stopwatch, released)
+        elif released and name == "output":
+            data.prepare()
+            output.compare(stopwatch, released, isotypes)
         else:
             data.prepare()
             SUITES[name](stopwatch)

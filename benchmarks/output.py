@@ -26,13 +26,15 @@ _TIMED = (
 )
 
 
-def compare(stopwatch: Stopwatch, released: Path) -> None:
+def compare(stopwatch: Stopwatch, released: Path, isotypes: tuple[Path, Path] | None) -> None:
     _prepare()
     commands = {
         "alignments": "search kinases.fasta relatives.fasta --outfmt 0 -o {}.txt",
         "peptides": "search peptides.fasta twenty.fasta -o {}.tsv",
-        "BAM": "align amplicons.fastq constant.fasta -o {}.bam",
+        "BAM of amplicons": "align amplicons.fastq constant.fasta -o {}.bam",
     }
+    if isotypes:
+        commands["BAM of PaSWAS"] = f"align {shlex.join(map(str, isotypes))} -o {{}}.bam"
     for name, words in commands.items():
         ours, theirs = (f"{words.format(n)} -q --threads 1 --device cpu" for n in ("new", "old"))
         with one_core():

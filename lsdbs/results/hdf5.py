@@ -6,18 +6,19 @@ h5py is slow to import, so this module is imported only where a file is read or 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import h5py
 import numpy as np
-from h5py import h5a, h5d, h5g, h5p, h5s, h5t
+from h5py import h5a, h5d, h5g, h5o, h5p, h5s, h5t
 
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alphabet import CODES, END, LETTERS
 from lsdbs.formats.files import PathLike, to_bytes
 from lsdbs.kernels.text import Texts
 from lsdbs.master.records import Run
+from lsdbs.options import Options
 from lsdbs.results import files
 from lsdbs.results.provenance import Kind, Provenance, describe_scoring
 from lsdbs.results.run import RUN_TABLES, read_run, tabulate_run
@@ -31,6 +32,14 @@ _TEXT = h5py.string_dtype()
 _CHUNK_ROWS = 2048
 _FILTERS = {"compression": "gzip", "compression_opts": 1, "fletcher32": True}
 _BUFFERED_BYTES = 8 << 20  # each append to a dataset has a large fixed cost
+
+# Files are written through h5py's low-level API, which takes a third of the time for a small one.
+_COMPACT = h5p.create(h5p.DATASET_CREATE)  # a chunk's rows fit in its 64 KB
+_COMPACT.set_layout(h5d.COMPACT)
+_COMPACT.set_obj_track_times(False)
+_ORDERED = h5p.create(h5p.GROUP_CREATE)
+_ORDERED.set_link_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
+_ORDERED.set_attr_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
 
 
 @contextmanager
@@ -49,7 +58,7 @@ class Hdf5Writer(Writer):
         with edit() as file:
             versions = {"format_version": kind.version, "lsdbs_version": provenance.version}
             _set_attributes(file, {"/": {"format": kind.name, **versions}})
-            _set_attributes(file, {"options": options.stored()})
+            _set_attributes(file, {"options": _settings(options)})
             if scoring := getattr(options, "scoring", None):
                 _write_scoring(file, scoring)
             _set_attributes(file, provenance.facts)
@@ -110,7 +119,7 @@ class Hdf5Store:
         is_scored = any(each.name == "scoring" for each in fields(kind.options))
         scoring = {"scoring": _read_scoring(self.file)} if is_scored else {}
         options = kind.options.restore(stored, **scoring)
-        others = {"/": ("format", "format_version", "lsdbs_version"), "options": options.stored()}
+        others = {"/": ("format", "format_version", "lsdbs_version"), "options": _settings(options)}
         facts = {
             group: {
                 k: v for k, v in self.attributes(group).items() if k not in others.get(group, ())
@@ -140,60 +149,53 @@ def _set_attributes(file: h5py.File, groups: Mapping[str, Mapping[str, Any]]) ->
         group = _group(file, name)
         for key, value in attributes.items():
             array = np.array(to_bytes(value), _TEXT) if isinstance(value, str) else np.array(value)
-            if h5a.exists(group, key.encode()):
-                h5a.delete(group, key.encode())
-            h5a.create(group, key.encode(), _type(array.dtype), _space(array.shape)).write(array)
+            stored, in_memory, space = _describe(array.dtype, array.shape)
+            h5a.create(group, key.encode(), stored, space).write(array, in_memory)
 
 
 def _append(file: h5py.File, table: str, columns: Columns, is_whole: bool = True) -> None:
-    """Adds rows to a table. A small one that is whole gets no chunks, which are slow to set up."""
+    """Adds rows to a table. A small whole one gets no chunks, which are slow to set up."""
     group = _group(file, table)
+    existing = set(group)
     for name, column in columns.items():
         values = np.array(column.split(), _TEXT) if isinstance(column, Texts) else column
-        if group.links.exists(name.encode()):
-            dataset = h5py.Dataset(h5d.open(group, name.encode()))
+        if name.encode() in existing:
+            dataset = file[table][name]
             dataset.resize((len(dataset) + len(values),))
             dataset[len(dataset) - len(values) :] = values
-        elif is_whole and len(values) <= _CHUNK_ROWS:
-            created = h5d.create(
-                group, name.encode(), _type(values.dtype), _space(values.shape), _plain()
-            )
-            created.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values))
+        elif is_whole and 0 < len(values) <= _CHUNK_ROWS:
+            stored, in_memory, space = _describe(values.dtype, values.shape)
+            created = h5d.create(group, name.encode(), stored, space, _COMPACT)
+            created.write(h5s.ALL, h5s.ALL, np.ascontiguousarray(values), in_memory)
         else:
             filters = {} if isinstance(column, Texts) else _FILTERS  # HDF5 has none for strings
-            h5py.Group(group).create_dataset(
+            file[table].create_dataset(
                 name, data=values, maxshape=(None,), chunks=(_CHUNK_ROWS,), **filters
             )
 
 
-# These use h5py's low-level API. With its usual one, a small file would take four times as long.
-
-
 def _group(file: h5py.File, name: str) -> h5g.GroupID:
-    return (file[name] if name in file else file.create_group(name, track_order=True)).id
+    if name == "/" or file.id.links.exists(name.encode()):
+        return h5o.open(file.id, name.encode())
+    return h5g.create(file.id, name.encode(), gcpl=_ORDERED)
 
 
-@cache
-def _type(dtype: np.dtype[Any]) -> h5t.TypeID:
-    return h5t.py_create(dtype, logical=True)
+@lru_cache(maxsize=64)
+def _describe(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[Any, Any, Any]:
+    """Returns HDF5's type of an array in the file, its type in memory, and its shape."""
+    space = h5s.create_simple(shape) if shape else h5s.create(h5s.SCALAR)
+    return h5t.py_create(dtype, logical=True), h5t.py_create(dtype), space
 
 
-@lru_cache(maxsize=16)
-def _space(shape: tuple[int, ...]) -> h5s.SpaceID:
-    return h5s.create_simple(shape) if shape else h5s.create(h5s.SCALAR)
-
-
-@cache
-def _plain() -> h5p.PropDCID:
-    """Returns the properties of a dataset without chunks, and without the time of its creation."""
-    properties = h5p.create(h5p.DATASET_CREATE)
-    properties.set_obj_track_times(False)
-    return properties
+def _settings(options: Options) -> dict[str, Any]:
+    """Returns the attributes of /options that the options themselves give."""
+    scoring = getattr(options, "scoring", None)
+    return options.stored() | (describe_scoring(scoring) if scoring else {})
 
 
 def _write_scoring(file: h5py.File, scoring: Scoring) -> None:
     _append(file, "/", {"matrix": scoring.matrix.scores[:END, :END]})
-    _set_attributes(file, {"options": describe_scoring(scoring), "matrix": {"letters": LETTERS}})
+    _set_attributes(file, {"matrix": {"letters": LETTERS}})
     if scoring.statistics:
         _set_attributes(file, {"statistics": vars(scoring.statistics)})
 

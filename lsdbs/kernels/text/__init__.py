@@ -13,6 +13,9 @@ from lsdbs.kernels.text import _text
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
+_NO_BYTES = np.empty(0, np.uint8)
+_FEW_TEXTS = 32  # are mapped sooner than the repeated ones among them are found
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Texts:
@@ -21,6 +24,7 @@ class Texts:
     data: Bytes
     starts: Integers
     stops: Integers
+    are_lines: bool = False  # whether they follow each other in `data`, each with a line's end
 
     @classmethod
     def of(cls, texts: Sequence[Any]) -> Self:
@@ -38,7 +42,7 @@ class Texts:
         """Splits a text in which each line has its end."""
         data = np.frombuffer(to_bytes(text) if isinstance(text, str) else text, np.uint8)
         stops = (data == ord("\n")).nonzero()[0]
-        return cls(data, _shifted(stops + 1), stops)
+        return cls(data, _shifted(stops + 1), stops, True)
 
     @classmethod
     def ending_at(cls, data: Bytes, ends: Integers) -> Self:
@@ -58,7 +62,8 @@ class Texts:
         return len(self.starts)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
-        return type(self)(self.data, self.starts[rows], self.stops[rows])
+        are_lines = self.are_lines and isinstance(rows, slice) and rows.step is None
+        return type(self)(self.data, self.starts[rows], self.stops[rows], are_lines)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles only the bytes that these texts use."""
@@ -71,6 +76,8 @@ class Texts:
 
     def map(self, function: Callable[[str], str]) -> "Texts":
         """Applies a function to each text, but only once to those that share their bytes."""
+        if len(self) < _FEW_TEXTS:
+            return Texts.of(list(map(function, self.tolist())))
         _, firsts, places = np.unique(self.starts * (len(self.data) + 1) + self.stops, True, True)
         return Texts.of(list(map(function, self[firsts].tolist())))[places]
 
@@ -85,12 +92,15 @@ class Texts:
         )
 
     def as_lines(self) -> Bytes:
+        if self.are_lines and len(self):
+            return self.data[self.starts[0] : self.stops[-1] + 1]
         return join_rows([self, "\n"]).data
 
     def split(self) -> list[bytes]:
-        data = self.data.data
+        if self.are_lines:
+            return self.as_lines().tobytes().split(b"\n")[:-1]
         bounds = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
-        return [data[start:stop].tobytes() for start, stop in bounds]
+        return [self.data[start:stop].tobytes() for start, stop in bounds]
 
     def tolist(self) -> list[str]:
         lines = to_text(self.as_lines().data).split("\n")[:-1]
@@ -99,7 +109,7 @@ class Texts:
 
 def _shifted(ends: Integers) -> Integers:
     """Returns where each text starts, if it does so where the one before ends."""
-    starts = np.zeros_like(ends)
+    starts = np.zeros(len(ends), np.int64)
     starts[1:] = ends[:-1]
     return starts
 
@@ -158,17 +168,16 @@ def alignment_blocks(
 
 
 def _given(column: Column) -> tuple[Bytes, Integers | None, Integers | None, int]:
-    nothing = np.empty(0, np.uint8)
     match column:
         case str():
             return np.frombuffer(to_bytes(column), np.uint8), None, None, 0
         case Texts(data, starts, stops):
             return data, starts, stops, 0
         case Fixed(values, decimals):
-            return nothing, np.rint(values * 10**decimals).astype(np.int64), None, decimals
+            return _NO_BYTES, np.rint(values * 10**decimals).astype(np.int64), None, decimals
         case Significant(values, digits):
-            return nothing, np.ascontiguousarray(values).view(np.int64), None, -digits
-    return nothing, column.astype(np.int64), None, 0
+            return _NO_BYTES, np.ascontiguousarray(values).view(np.int64), None, -digits
+    return _NO_BYTES, column.astype(np.int64), None, 0
 
 
 class Runs(NamedTuple):

@@ -12,11 +12,14 @@ namespace {
 using Ends = Array<int64_t>;
 using Given = std::tuple<Codes, std::optional<Integers>, std::optional<Integers>, int>;
 
+constexpr size_t kFewRows = 64;  // take less time than getting the GIL back from another thread
+
 template <class Make>
-auto without_gil(Make make) {
+auto without_gil(const Ends& rows, Make make) {
   Text text;
   {
-    nb::gil_scoped_release unlocked;
+    std::optional<nb::gil_scoped_release> unlocked;
+    if (rows.size() > kFewRows) unlocked.emplace();
     text = make();
   }
   return as_array(std::move(text));
@@ -47,7 +50,7 @@ NB_MODULE(_text, module) {
       columns.push_back({bytes.data(), int64_t(bytes.size()), starts ? starts->data() : nullptr,
                          stops ? stops->data() : nullptr, decimals});
     }
-    return without_gil([&] { return join_columns(columns, rows, ends.data()); });
+    return without_gil(ends, [&] { return join_columns(columns, rows, ends.data()); });
   });
 
   module.def("printed", [](Array<const double> numbers, Integers decimals, Ends ends) {
@@ -55,7 +58,7 @@ NB_MODULE(_text, module) {
     require(numbers.size() == count && decimals.size() == count, "unequal sizes");
     for (size_t k = 0; k < count; ++k) require(std::abs(decimals(k)) < 19, "too many decimals");
     return without_gil(
-        [&] { return printed(numbers.data(), decimals.data(), count, ends.data()); });
+        ends, [&] { return printed(numbers.data(), decimals.data(), count, ends.data()); });
   });
 
   module.def("alignment_blocks", [](Codes query, Codes subject, Integers row_ends,
@@ -67,7 +70,7 @@ NB_MODULE(_text, module) {
     }
     require(query.size() == subject.size() && marks.size() == 256 * 256, "unequal sizes");
     require_below(row_ends, query.size() + 1);
-    return without_gil([&] {
+    return without_gil(ends, [&] {
       return alignment_blocks({query.data(), subject.data(), row_ends.data(), int64_t(count)},
                               query_starts.data(), subject_starts.data(), last_positions.data(),
                               marks.data(), ends.data());
@@ -75,7 +78,8 @@ NB_MODULE(_text, module) {
   });
 
   module.def("cigars", [](Array<const uint32_t> runs, Integers starts, Integers stops, Ends ends) {
-    return without_gil([&] { return cigars(runs_of(runs, starts, stops, ends), ends.data()); });
+    return without_gil(ends,
+                       [&] { return cigars(runs_of(runs, starts, stops, ends), ends.data()); });
   });
 
   module.def("spelled", [](Array<const uint32_t> runs, Integers starts, Integers stops,
@@ -88,8 +92,9 @@ NB_MODULE(_text, module) {
         last += int(runs(n) & 15) == lacking ? 0 : runs(n) >> 4;
       require(firsts(k) >= 0 && size_t(last) <= letters.size(), "an alignment passes its letters");
     }
-    return without_gil(
-        [&] { return spelled(alignments, letters.data(), firsts.data(), lacking, ends.data()); });
+    return without_gil(ends, [&] {
+      return spelled(alignments, letters.data(), firsts.data(), lacking, ends.data());
+    });
   });
 
   module.def("differences", [](Codes read_rows, Codes reference_rows, Integers row_ends, Ends ends,
@@ -99,7 +104,7 @@ NB_MODULE(_text, module) {
                 distances.size() == count,
             "unequal sizes");
     require_below(row_ends, read_rows.size() + 1);
-    return without_gil([&] {
+    return without_gil(ends, [&] {
       return differences(read_rows.data(), reference_rows.data(), row_ends.data(), count,
                          ends.data(), distances.data());
     });
