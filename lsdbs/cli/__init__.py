@@ -1,4 +1,4 @@
-"""The `lsdbs` command: it parses, calls the API and prints, and is the only code that exits."""
+"""Runs the `lsdbs` command, which parses, calls the API and prints. Only this package exits."""
 
 import gc
 import logging
@@ -70,7 +70,7 @@ class _Formatter(logging.Formatter):
 
 
 class _Stopper:
-    """Signals often come twice, by way of a launcher too, so only the first one counts."""
+    """Raises Stopped on the first signal only, since a launcher often sends it again."""
 
     _stopping = False
 
@@ -89,10 +89,10 @@ def main() -> NoReturn:
     for number in STOPPING:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, stop)
-    speaks = True
+    is_rank_zero = True
     try:
-        speaks = is_leader()
-        handler = logging.StreamHandler() if speaks else logging.NullHandler()
+        is_rank_zero = is_leader()
+        handler = logging.StreamHandler() if is_rank_zero else logging.NullHandler()
         handler.setFormatter(_Formatter())
         logging.getLogger("lsdbs").addHandler(handler)
         sys.exit(group.main(prog_name="lsdbs", standalone_mode=False))
@@ -101,10 +101,8 @@ def main() -> NoReturn:
     except click.UsageError as error:
         status, message = 2, f"lsdbs: error: {error.format_message()}"
     except LsdbsError as error:
-        status, message = (
-            2 if isinstance(error, UsageError) else 1,
-            f"lsdbs: error: {error.args[0]}",
-        )
+        status = 2 if isinstance(error, UsageError) else 1
+        message = f"lsdbs: error: {error.args[0]}"
     except MemoryError:
         status, message = 1, "lsdbs: error: out of memory"
     except Stopped as stopped:
@@ -115,14 +113,14 @@ def main() -> NoReturn:
         # A launcher signals ranks one by one, and Python drops its handlers as it exits.
         for number in STOPPING:
             signal.signal(number, signal.SIG_IGN)
-    if speaks:
+    if is_rank_zero:
         print(message, file=sys.stderr)
     _drop_unwritable_output()
     sys.exit(status)
 
 
 def _drop_unwritable_output() -> None:
-    """Otherwise Python would try once more as it exits, and report the failure again."""
+    """Discards output that cannot be flushed, which Python would report again at exit."""
     try:
         sys.stdout.flush()
     except OSError:

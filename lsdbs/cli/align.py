@@ -1,32 +1,17 @@
-from typing import Any
+"""Align each read with each reference, in full detail.
 
-import click
+Both are FASTA or FASTQ, of DNA, RNA or protein. The reads are streamed.
+"""
 
 from lsdbs.analyses.reads.options import Options
 from lsdbs.api.align import align
-from lsdbs.cli.common import (
-    checkpoint_option,
-    declared_options,
-    everywhere,
-    output_options,
-    path_argument,
-    show_progress,
-    tell,
+from lsdbs.cli.common import analysis_command, path_argument
+
+command = analysis_command(
+    align,
+    Options,
+    path_argument("reads"),
+    path_argument("references"),
+    help=__doc__,
+    formats="table, profile, mutations, sam, bam or hdf5 (.h5). [by the extension, or table]",
 )
-
-
-@click.command("align")
-@path_argument("reads")
-@path_argument("references")
-@output_options("table, profile, mutations, sam, bam or hdf5 (.h5). [by the extension, or table]")
-@declared_options(Options)
-@checkpoint_option
-@everywhere
-def command(quiet: bool, **options: Any) -> None:
-    """Align each read with each reference, in full detail.
-
-    Both are FASTA or FASTQ, of DNA, RNA or protein. The reads are streamed.
-    """
-    with show_progress(quiet, options["output"]) as progress:
-        results = align(**options, progress=progress)
-    tell(str(results), quiet)

@@ -1,4 +1,4 @@
-"""The options that commands share, and their lines on standard error."""
+"""Defines what the commands share: their options, and their lines on standard error."""
 
 import logging
 import sys
@@ -26,7 +26,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-def _set_notices(context: click.Context, option: click.Parameter, quiet: bool) -> bool:
+def _set_log_level(context: click.Context, option: click.Parameter, quiet: bool) -> bool:
     logging.getLogger("lsdbs").setLevel(logging.WARNING if quiet else logging.INFO)
     return quiet
 
@@ -37,47 +37,60 @@ everywhere = _together(
         "--threads",
         type=int,
         metavar="N",
-        help="CPU threads of each rank. [its share of the cores]",
+        help="CPU threads per rank. [its share of the cores]",
     ),
     click.option(
         "--device",
         type=click.Choice(DEVICE_CHOICES, case_sensitive=False),
         default="auto",
-        help="What does the work. [auto: all GPUs and the CPU]",
+        help="The devices to compute on. [auto: all GPUs and the CPU]",
     ),
     click.option(
         "--memory",
         metavar="SIZE",
         callback=lambda context, option, size: None if size is None else parse_memory(size),
-        help="Of each rank, such as 4G. [its share of the job's]",
+        help="Memory per rank, such as 4G. [its share of the job's]",
     ),
     click.option(
-        "--quiet", "-q", is_flag=True, callback=_set_notices, help="No progress and no summary."
+        "--quiet", "-q", is_flag=True, callback=_set_log_level, help="Print no progress or summary."
     ),
 )
 
 token_option = click.option(
     "--token",
     metavar="SECRET",
-    help="The service's. Others can read a command line, so prefer $LSDBS_TOKEN.",
+    help="The service's token. Others can read a command line, so prefer $LSDBS_TOKEN.",
 )
 
-server_options = _together(
-    click.option("--server", metavar="URL", help="Send the work to `lsdbs serve` there."),
-    token_option,
-)
+_server_option = click.option("--server", metavar="URL", help="Run on this `lsdbs serve`.")
 
 checkpoint_option = click.option(
     "--checkpoint-every",
     default=CHECKPOINT_SECONDS,
     metavar="SECONDS",
-    help="Save the work beside the output file, to resume from; 0 for never. [60]",
+    help="How often to save a checkpoint beside the output file; 0 for never. [60]",
 )
 
 
-def declared_options(options: type[Options]) -> Callable[[Command], Command]:
-    """Gives a command a flag for each declared option."""
-    return _together(*map(_flag, options.declared()))
+def analysis_command(
+    analyse: Callable[..., object],
+    options: type[Options],
+    *arguments: Callable[[Any], Any],
+    help: str | None,
+    formats: str,
+    served: bool = False,
+    epilog: str | None = None,
+) -> click.Command:
+    """Makes the command that calls a function of the API, with a flag for each declared option."""
+
+    @_together(*arguments, output_options(formats), *map(_flag, options.declared()))
+    @_together(*([_server_option, token_option] if served else []), checkpoint_option, everywhere)
+    def run(quiet: bool, **given: Any) -> None:
+        with show_progress(quiet, given["output"]) as progress:
+            results = analyse(**given, progress=progress)
+        tell(str(results), quiet)
+
+    return click.command(analyse.__name__, help=help, epilog=epilog)(run)
 
 
 def _flag(option: Option) -> Callable[[Any], Any]:
@@ -114,7 +127,7 @@ def output_options(formats: str) -> Callable[[Command], Command]:
             "-o",
             default="-",
             metavar="FILE",
-            help="Where the results go; .h5 is HDF5. [standard output]",
+            help="The output file; .h5 is HDF5. [standard output]",
         ),
         click.option("--outfmt", metavar="FORMAT", help=formats),
     )
@@ -127,7 +140,7 @@ def tell(message: str, quiet: bool) -> None:
 
 @contextmanager
 def show_progress(quiet: bool, output: str) -> Iterator[Callable[[float], None] | None]:
-    """A bar on a terminal, unless the results go there too, and plain lines in a log."""
+    """Shows progress as a bar on a terminal that the results do not use, or else as log lines."""
     if quiet or not is_leader():
         yield None
     elif sys.stderr.isatty() and not (output == "-" and sys.stdout.isatty()):

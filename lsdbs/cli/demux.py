@@ -14,13 +14,13 @@ from lsdbs.formats.wording import counted
     "--primers",
     type=PathArgument,
     metavar="FASTA",
-    help="[those in the table, as QIIME's has them]",
+    help="The primers beside the tags. [those in the table of tags]",
 )
 @click.option(
     "--reverse-primers",
     type=PathArgument,
     metavar="FASTA",
-    help="Those that have no tag, and are only trimmed.",
+    help="Primers that have no tag, and are only trimmed.",
 )
 @click.option(
     "--tags", required=True, metavar="TABLE", help="Each sample's tag: QIIME's mapping, CSV or TSV."
@@ -30,21 +30,24 @@ from lsdbs.formats.wording import counted
     "-o",
     required=True,
     metavar="FOLDER",
-    help="Gets a file for each sample, one of the unassigned reads, and summary.tsv.",
+    help="The folder for each sample's reads, the unassigned reads and summary.tsv.",
 )
 @click.option(
     "--primer-errors",
     type=int,
     metavar="N",
-    help="Substitutions, insertions and deletions. [a fifth of the primer]",
+    help="The most edits in a primer. [a fifth of the primer]",
 )
 @click.option(
-    "--tag-errors", type=int, metavar="N", help="[a fifth of the shortest tag, and at least 1]"
+    "--tag-errors",
+    type=int,
+    metavar="N",
+    help="The most edits in a tag. [a fifth of the shortest tag, and at least 1]",
 )
 @checkpoint_option
 @everywhere
 def command(quiet: bool, **options: Any) -> None:
-    """Sort reads into samples by the tag beside their primer, and trim both."""
+    """Sort reads into samples by their tags, and trim tags and primers."""
     with show_progress(quiet, options["output"]) as progress:
         counts = demux(**options, progress=progress)
     assigned, reads = counts["samples"].values(), counted(counts["reads"], "read")

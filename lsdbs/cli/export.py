@@ -6,7 +6,7 @@ from lsdbs.cli.common import everywhere, output_options
 
 @click.command("export")
 @click.argument("results")
-@output_options("One of those of the command that made the results. [its default]")
+@output_options("Any format of the command that made the results. [its default]")
 @everywhere
 def command(results: str, output: str, outfmt: str | None, **unused: object) -> None:
     """Write HDF5 results in another format."""

@@ -7,7 +7,7 @@ from lsdbs.cli.common import everywhere, path_argument, tell
 @click.command("makedb")
 @path_argument("fasta", nargs=-1, required=True)
 @click.option("--output", "-o", required=True, metavar="DB", help="The folder to make.")
-@click.option("--append", is_flag=True, help="Add to the database that is there.")
+@click.option("--append", is_flag=True, help="Add to an existing database.")
 @everywhere
 def command(
     fasta: tuple[str, ...], output: str, append: bool, quiet: bool, **unused: object

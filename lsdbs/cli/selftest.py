@@ -13,7 +13,7 @@ from lsdbs.master.launch import is_leader
 @click.command("selftest")
 @everywhere
 def command(device: str, quiet: bool, **unused: object) -> None:
-    """Test every kernel on every device, and give its rate.
+    """Test every kernel on every device, and report its speed.
 
     Run it after installing, under mpirun or srun to test each node. It exits with 1 if any result
     is wrong.

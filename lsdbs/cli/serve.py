@@ -10,19 +10,25 @@ from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST
 @click.command("serve")
 @click.argument("databases", nargs=-1, required=True, metavar="DATABASE...")
 @click.option(
-    "--host", default=HOST, metavar="ADDRESS", help=f"Any but loopback needs a token. [{HOST}]"
+    "--host",
+    default=HOST,
+    metavar="ADDRESS",
+    help=f"Where to listen; only loopback needs no token. [{HOST}]",
 )
-@click.option("--port", default=PORT, metavar="N", help=f"0 for any that is free. [{PORT}]")
+@click.option("--port", default=PORT, metavar="N", help=f"The port; 0 for any free one. [{PORT}]")
 @token_option
 @click.option(
-    "--jobs", default=JOBS, metavar="FOLDER", help=f"Keeps the jobs and their results. [{JOBS}]"
+    "--jobs", default=JOBS, metavar="FOLDER", help=f"Where jobs and results are kept. [{JOBS}]"
 )
-@click.option("--keep-days", default=KEEP_DAYS, metavar="X", help="How long results are kept. [7]")
+@click.option("--keep-days", default=KEEP_DAYS, metavar="X", help="Days to keep results. [7]")
 @click.option(
-    "--max-queue", default=MAX_QUEUE, metavar="N", help=f"Jobs that may wait. [{MAX_QUEUE}]"
+    "--max-queue", default=MAX_QUEUE, metavar="N", help=f"The most queued jobs. [{MAX_QUEUE}]"
 )
 @click.option(
-    "--max-request", default=MAX_REQUEST, metavar="SIZE", help=f"Of a request. [{MAX_REQUEST}]"
+    "--max-request",
+    default=MAX_REQUEST,
+    metavar="SIZE",
+    help=f"The largest request. [{MAX_REQUEST}]",
 )
 @click.option(
     "--taxonomy", metavar="FILE", help="NCBI's nodes.dmp, to give taxa their descendants."

@@ -1,4 +1,4 @@
-"""Lays facts out for a terminal."""
+"""Formats values and tables for a terminal."""
 
 from collections.abc import Collection, Iterator
 from typing import Any

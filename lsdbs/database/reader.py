@@ -27,13 +27,13 @@ _SCATTERED_READS = 16  # between calls of `trim`, since each may map a huge page
 
 
 class Database:
-    """Subjects are numbered as they are stored. An ordinal is a subject's place in the input.
+    """Reads subjects by their stored order. An ordinal is a subject's place in the input.
 
     `subjects`, `ordinals` and `taxa` can be trusted where they have been verified.
     """
 
     def __init__(self, folder: Path, memory: int = 0) -> None:
-        """`memory` is what the process may use. Pages of the files count, while they are mapped."""
+        """Maps the files. `memory` is the process's limit, which mapped pages count against."""
         self.manifest = Manifest.load(folder)
         self.fingerprint = self.manifest.fingerprint()
         self._files = {n: _MappedFile(folder / n, self.manifest.files[n]) for n in DATA_FILES}
@@ -62,7 +62,7 @@ class Database:
             self.verify()
 
     def verify_ends(self) -> None:
-        """Verifies the last block of each file, which an append sums anew."""
+        """Verifies the last block of each file, whose checksum an append computes again."""
         for file in self._files.values():
             file.verify(len(file.data) - 1, len(file.data))
 
@@ -79,7 +79,7 @@ class Database:
         self._files["residues"].verify(*self.subjects.offsets[[first, last]].tolist())
 
     def stretches(self) -> Iterator[range]:
-        """For going through all subjects, or ordinals, in little memory."""
+        """Yields ranges that cover all subjects or ordinals, and trims memory between them."""
         for first in range(0, len(self.subjects), _STRETCH):
             yield range(first, min(first + _STRETCH, len(self.subjects)))
             self.trim()
@@ -104,7 +104,7 @@ class Database:
         return found
 
     def scattered(self, count: int) -> Iterator[slice]:
-        """Cuts so many reads at random places into parts, between which memory is trimmed."""
+        """Cuts `count` random reads into slices, and trims memory between them."""
         step = _SCATTERED_READS if self.is_large else max(count, 1)
         for start in range(0, max(count, 1), step):
             yield slice(start, start + step)
@@ -138,15 +138,12 @@ class _MappedFile:
 
     def verify(self, start: int, stop: int) -> None:
         """Verifies the blocks that hold any of these bytes."""
-        for block in range(
-            max(start, 0) // BLOCK_BYTES, -(-min(stop, len(self.data)) // BLOCK_BYTES)
-        ):
+        start, stop = max(start, 0), min(stop, len(self.data))
+        for block in range(start // BLOCK_BYTES, -(-stop // BLOCK_BYTES)):
             if not self._verified[block]:
                 found = checksum_blocks(self.data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES])
-                if (
-                    found
-                    != self._checksums[block * CHECKSUM_DIGITS : (block + 1) * CHECKSUM_DIGITS]
-                ):
+                stored = self._checksums[block * CHECKSUM_DIGITS : (block + 1) * CHECKSUM_DIGITS]
+                if found != stored:
                     where = f"the block at byte {block * BLOCK_BYTES:,}"
                     raise damaged(self._path, f"{where} fails its checksum")
                 self._verified[block] = True

@@ -1,4 +1,4 @@
-"""The one layout in which kernels get sequences."""
+"""Defines the packed layout in which kernels get sequences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from lsdbs.formats.alphabet import END, LETTERS
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
-    """Sequences end to end, each followed by END. Sequence i starts at codes[offsets[i]]."""
+    """Holds sequences end to end, each followed by END. Sequence i is at codes[offsets[i]]."""
 
     codes: NDArray[np.uint8]
     offsets: NDArray[np.int64]  # one more than there are sequences
@@ -29,11 +29,11 @@ class Sequences:
         return self.codes[self.offsets[index] : self.offsets[index + 1] - 1].tobytes()
 
     def part(self, first: int, last: int) -> Self:
-        """The sequences from `first` up to `last`, without a copy."""
+        """Returns the sequences from `first` up to `last`, without a copy."""
         return type(self)(self.codes, self.offsets[first : last + 1])
 
     def take(self, indices: NDArray[np.int64]) -> Self:
-        """A copy of some sequences, in this order."""
+        """Returns a copy of the sequences at these indices, in their order."""
         return self.pack([self[index] for index in indices.tolist()])
 
     def lengths(self, indices: NDArray[np.integer] | None = None) -> NDArray[np.int64]:
@@ -42,7 +42,7 @@ class Sequences:
         return np.asarray(self.offsets[indices + 1] - self.offsets[indices] - 1)
 
     def letters(self) -> set[str]:
-        """Those that occur."""
+        """Returns the letters of the residues that occur in the sequences."""
         found: set[str] = set()
         codes = self.codes[self.offsets[0] : self.offsets[-1]]
         for start in range(0, len(codes), 1 << 18):

@@ -1,4 +1,4 @@
-"""From `-o` and `--outfmt` to the name of a format."""
+"""Chooses an output's format from its extension and `--outfmt`, and checks output paths."""
 
 import os
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from lsdbs.formats.files import COMPRESSED, STANDARD, PathLike, extension
 from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.formats.wording import either
 
-_ENDINGS = {
+_EXTENSIONS = {
     "a2m": (".a2m",),
     "a3m": (".a3m",),
     "bam": (".bam",),
@@ -33,11 +33,13 @@ _OWN_FORMATS = {"tree": "Newick", "save_pssm": "PSSM"}
 
 
 def implied_format(path: PathLike) -> str | None:
-    return next((name for name, endings in _ENDINGS.items() if extension(path) in endings), None)
+    return next(
+        (name for name, extensions in _EXTENSIONS.items() if extension(path) in extensions), None
+    )
 
 
 def choose_format(path: PathLike, outfmt: str | int | None, formats: Sequence[str]) -> str:
-    """One of the formats that a command can write, of which the first is its default."""
+    """Returns the output's format, which must be among `formats`. The first is the default."""
     implied = implied_format(path)
     if implied and implied not in formats:
         raise UsageError(f"{path}: these results cannot be written as {extension(path)} files")
@@ -56,7 +58,7 @@ def choose_format(path: PathLike, outfmt: str | int | None, formats: Sequence[st
 def check_outputs(
     output: PathLike | None, outfmt: object, inputs: Sequence[PathLike], **others: PathLike | None
 ) -> None:
-    """Refuses outputs that would overwrite an input, or each other. `others` go by option."""
+    """Refuses outputs that would overwrite an input or each other. Keywords name options."""
     if output is None and outfmt is not None:
         raise UsageError("outfmt needs an output")
     if list(inputs).count(STANDARD) > 1:

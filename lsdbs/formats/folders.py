@@ -1,4 +1,4 @@
-"""An output that has a file for each query or sample."""
+"""Writes an output folder that has a file for each query or sample."""
 
 import os
 import re
@@ -19,18 +19,18 @@ _UNSAFE = re.compile(r"[^A-Za-z0-9_.-]|^[.-]")
 _LONGEST_NAME = 200
 
 
-def anchor(path: PathLike, ending: str) -> PathLike:
-    """What the lock, draft and checkpoint go beside. A folder's parent may be read-only."""
-    return Path(path, f"lsdbs{ending}") if path != STANDARD and Path(path).is_dir() else path
+def anchor(path: PathLike, extension: str) -> PathLike:
+    """Returns the path that locks, drafts and checkpoints go beside: inside, for a folder."""
+    return Path(path, f"lsdbs{extension}") if path != STANDARD and Path(path).is_dir() else path
 
 
 @contextmanager
 def file_for_each(
-    path: PathLike, queries: int, ending: str, inputs: Sequence[PathLike] = ()
+    path: PathLike, queries: int, extension: str, inputs: Sequence[PathLike] = ()
 ) -> Iterator[Starter]:
-    """`path` is the file of a lone query, unless it is plainly a folder.
+    """Yields what starts each query's file. A lone query's is `path`, unless that is a folder.
 
-    In a folder, the files appear when all are whole. Others that are there stay.
+    In a folder, the files appear when all are complete, and its other files are kept.
     """
     is_folder = path != STANDARD and (Path(path).is_dir() or os.fspath(path).endswith(os.sep))
     if queries == 1 and not is_folder:
@@ -39,15 +39,16 @@ def file_for_each(
         return
     if is_stream(path) or Path(path).is_file() or Path(path).suffix.lower() in COMPRESSED:
         raise UsageError(
-            f"each of the {queries:,} queries gets a file ({ending}), so name a folder, not {path}"
+            f"each of the {queries:,} queries gets a file ({extension}),"
+            f" so name a folder, not {path}"
         )
-    with whole_folder(path, ending, inputs) as folder:
+    with whole_folder(path, extension, inputs) as folder:
         yield lambda title: folder.start(accession(title))[1]
 
 
 @contextmanager
-def whole_folder(path: PathLike, ending: str, inputs: Sequence[PathLike]) -> Iterator["Folder"]:
-    folder = Folder(path, ending, inputs)
+def whole_folder(path: PathLike, extension: str, inputs: Sequence[PathLike]) -> Iterator["Folder"]:
+    folder = Folder(path, extension, inputs)
     try:
         yield folder
         folder.publish()
@@ -56,23 +57,23 @@ def whole_folder(path: PathLike, ending: str, inputs: Sequence[PathLike]) -> Ite
 
 
 class Folder:
-    def __init__(self, path: PathLike, ending: str, inputs: Sequence[PathLike]) -> None:
-        self._path, self._ending = path, ending
+    def __init__(self, path: PathLike, extension: str, inputs: Sequence[PathLike]) -> None:
+        self._path, self._extension = path, extension
         self._inputs = {Path(each).resolve() for each in inputs}
         self._uses: dict[str, int] = {}  # of each name, in lower case as some file systems see it
         with writing(path):
             self._target = Path(path).resolve()
-            self.draft = temporary_beside(Path(anchor(self._target, ending)))
+            self.draft = temporary_beside(Path(anchor(self._target, extension)))
             self.draft.mkdir()
 
-    def start(self, wanted: str, ending: str = "") -> tuple[str, Callable[[str], None]]:
-        """The name of a new file, as near the wanted one as is safe, and what adds text to it."""
+    def start(self, wanted: str, extension: str = "") -> tuple[str, Callable[[str], None]]:
+        """Creates a file with a safe name like `wanted`. Returns the name, and its writer."""
         name = stem = _UNSAFE.sub("_", wanted)[:_LONGEST_NAME]
         while name.lower() in self._uses:
             self._uses[stem.lower()] += 1
             name = f"{stem}_{self._uses[stem.lower()]}"
         self._uses[name.lower()] = 1
-        name += ending or self._ending
+        name += extension or self._extension
         if self._target / name in self._inputs:
             refuse_overwriting(Path(self._path, name), [self._target / name])
 

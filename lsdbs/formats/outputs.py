@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all, and have one writer at a time."""
+"""Writes outputs that appear whole or not at all, and have one writer at a time."""
 
 import errno
 import fcntl
@@ -27,7 +27,7 @@ Write = Callable[[bytes | memoryview], object]
 
 
 def is_stream(path: PathLike) -> bool:
-    """Whether it is standard output, a device or a pipe, which cannot be replaced."""
+    """Tells whether a path is standard output, a device or a pipe, which cannot be replaced."""
     if path == STANDARD or os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):
         return True
     with writing(path), suppress(FileNotFoundError):
@@ -61,7 +61,7 @@ def flush_to_disk(path: Path) -> None:
 
 @contextmanager
 def whole_or_nothing(path: PathLike) -> Iterator[Path]:
-    """Gives a new file that replaces `path` if the block ends well, or a stream as it is."""
+    """Yields a draft that replaces `path` if the block succeeds. A stream is used directly."""
     with writing(path):
         if Path(path).is_dir() or os.fspath(path).endswith(os.sep):
             raise OSError(errno.EISDIR, "")
@@ -90,7 +90,7 @@ def whole_or_nothing(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def write_text(path: PathLike) -> Iterator[TextIO]:
-    """Opens a text output, compressed if its ending says so, that appears whole or not at all."""
+    """Opens a text output that appears whole or not at all, compressed as its extension says."""
     if path == STANDARD:
         with writing(path):
             yield sys.stdout
@@ -161,7 +161,7 @@ def claim(path: PathLike) -> Iterator[None]:
 
 
 def _locked(lock: Path, shown: PathLike) -> BinaryIO:
-    """The system frees the lock when its process ends, however that happens."""
+    """Takes a lock and removes old drafts. The system frees it however the process ends."""
     while True:
         file = lock.open("ab")
         try:
@@ -181,6 +181,6 @@ def _locked(lock: Path, shown: PathLike) -> BinaryIO:
     return file
 
 
-def _hidden_beside(path: Path, ending: str) -> Path:
-    """Its name is short enough for any file system, and differs for each `path`."""
-    return path.with_name(f".{path.name[:48]}.{zlib.crc32(os.fsencode(path.name)):08x}.{ending}")
+def _hidden_beside(path: Path, suffix: str) -> Path:
+    """Returns a hidden path beside `path`, distinct and short enough for any file system."""
+    return path.with_name(f".{path.name[:48]}.{zlib.crc32(os.fsencode(path.name)):08x}.{suffix}")

@@ -1,4 +1,4 @@
-"""What each rank finds on its node, and how the ranks of a node share it out."""
+"""Finds each rank's cores, GPUs and memory, and divides them among the ranks of a node."""
 
 import os
 import socket
@@ -23,7 +23,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 @dataclass(frozen=True)
 class Resources:
-    """What the user asks of each rank."""
+    """Holds the threads, device and memory that the user asks for on each rank."""
 
     threads: int | None = None
     device: str = "auto"
@@ -46,7 +46,7 @@ class Resources:
 
 @dataclass(frozen=True)
 class Hardware:
-    """What one rank may use. Other ranks may see the same cores and GPUs."""
+    """Describes what one rank may use. Other ranks may see the same cores and GPUs."""
 
     host: str
     cores: list[int]
@@ -128,7 +128,7 @@ def allot(ranks: Sequence[Hardware]) -> list[Allotment]:
 
 
 def open_devices(resources: Resources, allotment: Allotment) -> list[Device]:
-    """Returns the GPUs, then the CPU threads. There is always one, for what no GPU can do."""
+    """Returns the GPUs, then the CPU threads: at least one, for the work that no GPU can do."""
     threads, cpu = int(resources.threads or max(allotment.cores, 1)), Cpu.choose()
     scratch = min(cpu.scratch_bytes, room_for_work(allotment.memory) // (2 * threads))
     gpus = (Gpu(info, sharers) for info, sharers in allotment.gpus.items())
@@ -136,7 +136,7 @@ def open_devices(resources: Resources, allotment: Allotment) -> list[Device]:
 
 
 def _deal_gpus(ranks: Sequence[Hardware]) -> list[dict[GpuInfo, int]]:
-    """A GPU goes to one rank. Only under --device gpu does a rank that gets none share one."""
+    """Gives each GPU to one rank. Only under --device gpu does a rank without one share."""
     seen = [{(rank.host, gpu.uuid): gpu for gpu in rank.gpus} for rank in ranks]
     dealt = _deal([list(own) for own in seen])
     users = Counter(key for keys in dealt for key in keys)

@@ -1,4 +1,4 @@
-"""Whether this process is one of several ranks. MPI is loaded only if it is."""
+"""Finds out whether this process is one of several ranks, and loads MPI only if it is."""
 
 import os
 from functools import cache

@@ -1,4 +1,4 @@
-"""How much memory a rank may use."""
+"""Finds how much memory a rank may use, and refuses work that needs more."""
 
 import math
 import os
@@ -61,10 +61,9 @@ def _cgroup_limits(root: Path) -> Iterator[int]:
                 name = "memory.limit_in_bytes" if controllers else "memory.max"
                 group = Path(path.lstrip("/"))
                 for folder in (group, *group.parents):
+                    limit = root / "sys/fs/cgroup" / controllers / folder / name
                     with suppress(OSError, ValueError):  # no limit reads as `max`
-                        yield int(
-                            (root / "sys/fs/cgroup" / controllers / folder / name).read_text()
-                        )
+                        yield int(limit.read_text())
 
 
 def _slurm_limits() -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""How a run went. This differs from run to run, so it is kept apart from the results."""
+"""Records a run's times and devices, which vary and so are kept apart from its results."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from lsdbs.worker.reports import Done, Usage
 
 @dataclass
 class RankRecord:
-    """How a rank did in the jobs that are reported."""
+    """Records a rank's work and speed in the jobs that are reported."""
 
     restarts: int  # before it was started: each start of a run has ranks of its own
     rank: int
@@ -29,7 +29,7 @@ class RankRecord:
 
 @dataclass(frozen=True)
 class Run:
-    """All the starts of a run, as far as each got before its last checkpoint."""
+    """Records all the starts of a run, each up to its last checkpoint."""
 
     seconds: float = 0.0
     ranks: list[RankRecord] = field(default_factory=list)

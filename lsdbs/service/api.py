@@ -1,4 +1,4 @@
-"""The routes."""
+"""Defines the service's HTTP routes."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ log = logging.getLogger("lsdbs")
 
 _RETRY_SECONDS = 5
 _LONGEST_WAIT = 60
-_LOOK_SECONDS = 0.5  # how soon a waiting request sees that the service is stopping
+_POLL_SECONDS = 0.5  # how soon a waiting request sees that the service is stopping
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     413: {"model": Refusal, "description": "The request is too large."},
     422: {"model": Refusal, "description": "A bad sequence or option, with the command's message."},
@@ -39,7 +39,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 class _Json(JSONResponse):
-    """JSON in ASCII, which can hold the escapes of bytes that are not UTF-8."""
+    """Renders JSON in ASCII, which can hold the escapes of bytes that are not UTF-8."""
 
     def __init__(self, content: Any, status_code: int = 200, **others: Any) -> None:
         super().__init__(content, status_code, **others)
@@ -70,7 +70,7 @@ def create_app(manager: JobManager) -> FastAPI:
 
     @api.get("/jobs/{id}", response_model=Status)
     async def job(id: str, wait: Annotated[float, Query(ge=0, le=_LONGEST_WAIT)] = 0) -> _Json:
-        """A job's state and progress. With `wait`, the answer waits so many seconds for its end."""
+        """Returns a job's state and progress. It waits up to `wait` seconds for the job to end."""
         if ticket := manager.ticket(id):
             if wait and not ticket.ended.done():
                 await _await_end(manager, ticket, wait)
@@ -85,20 +85,20 @@ def create_app(manager: JobManager) -> FastAPI:
 
     @api.get("/jobs/{id}/result", response_class=FileResponse)
     def result(request: Request, id: str, outfmt: str | None = None) -> Response:
-        """The results in any format of the job's command, such as `json`. 409 unless it is done."""
+        """Returns results in any format of the job's command, or 409 unless the job is done."""
         if (status := find(id)).state != "done":
             raise HTTPException(HTTPStatus.CONFLICT, f"the job's state is {status.state}")
         return download(manager, status, outfmt, "range" in request.headers)
 
     @api.get("/health")
     async def health() -> Health:
-        """The version, the ranks, and how many jobs there are."""
+        """Returns the version, the number of ranks, and the counts of queued and running jobs."""
         queued, running = map(manager.count, ("queued", "running"))
         return Health(version=VERSION, ranks=manager.master.ranks, queued=queued, running=running)
 
     @api.get("/databases", response_model=list[Served])
     async def databases() -> _Json:
-        """Those that can be searched. The first is the default."""
+        """Lists the databases that can be searched. The first is the default."""
         return _Json(served)
 
     app.include_router(api)
@@ -114,14 +114,13 @@ async def _await_end(manager: JobManager, ticket: Ticket, seconds: float) -> Non
     while not (ended.done() or manager.master.is_stopped):
         if (left := deadline - time.monotonic()) <= 0:
             return
-        await asyncio.wait([ended], timeout=min(left, _LOOK_SECONDS))
+        await asyncio.wait([ended], timeout=min(left, _POLL_SECONDS))
 
 
 async def _refuse(request: Request, error: Exception) -> _Json:
     if isinstance(error, QueueFull):
-        return _Json(
-            {"detail": "the queue is full"}, 429, headers={"Retry-After": str(_RETRY_SECONDS)}
-        )
+        headers = {"Retry-After": str(_RETRY_SECONDS)}
+        return _Json({"detail": "the queue is full"}, 429, headers=headers)
     if isinstance(error, OSError | sqlite3.Error):
         log.error("the jobs' folder cannot be used: %s", error)
         return _Json({"detail": "the service cannot use its disk, which may be full"}, 503)

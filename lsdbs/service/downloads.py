@@ -1,4 +1,4 @@
-"""A job's results as a file, in any of its command's formats."""
+"""Sends a job's results as a file, in any of its command's formats."""
 
 import asyncio
 import shutil
@@ -48,10 +48,8 @@ def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged:
     stored = None if outfmt else manager.store.get(status.id)
     outfmt = outfmt or (stored and stored.outfmt) or ("6" if status.kind == "search" else "fasta")
     name = (outfmt.lower().replace(",", " ").split() or [""])[0]
-    extension, stem = (
-        _EXTENSIONS.get(name, name),
-        "hits" if status.kind == "search" else "alignment",
-    )
+    extension = _EXTENSIONS.get(name, name)
+    stem = "hits" if status.kind == "search" else "alignment"
     if outfmt.strip().lower() == "hdf5":
         if ticket := manager.ticket(status.id):
             manager.save(ticket)
@@ -86,6 +84,5 @@ def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged:
 def _response(kind: type[FileResponse], path: Path, stem: str, extension: str) -> FileResponse:
     if not path.exists():
         raise LsdbsError("the results are gone")
-    return kind(
-        path, media_type=_TYPES.get(extension, "text/plain"), filename=f"{stem}.{extension}"
-    )
+    media_type = _TYPES.get(extension, "text/plain")
+    return kind(path, media_type=media_type, filename=f"{stem}.{extension}")

@@ -1,4 +1,4 @@
-"""Turns away requests from other sites, without the token, or of too many bytes."""
+"""Refuses requests that come from other sites, lack the token, or are too large."""
 
 import secrets
 from contextlib import suppress
@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_ALWAYS = {
+_SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",
@@ -30,9 +30,9 @@ class Guard:
         self._app, self._token, self._most_bytes = app, token, most_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_ALWAYS)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
         async def replay() -> Message:
@@ -46,15 +46,13 @@ class Guard:
             body.append(await receive())
             if (size := size + len(body[-1].get("body", b""))) > self._most_bytes:
                 refusal = self._too_large()
-        await (refusal or self._app)(scope, replay, send_marked)
+        await (refusal or self._app)(scope, replay, send_with_headers)
 
     def _refusal(self, headers: Headers, is_api: bool) -> JSONResponse | None:
         host = headers.get("host", "")
         try:
-            name, origin = (
-                urlsplit(f"//{host}").hostname,
-                urlsplit(headers.get("origin", f"//{host}")),
-            )
+            name = urlsplit(f"//{host}").hostname
+            origin = urlsplit(headers.get("origin", f"//{host}"))
         except ValueError:
             return _refuse(HTTPStatus.BAD_REQUEST, "the request's Host or Origin is malformed")
         # Another site can point its own name at loopback, and is then its own origin.
@@ -75,15 +73,12 @@ class Guard:
             refusal = _refuse(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong")
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
-        return (
-            self._too_large() if int(headers.get("content-length", 0)) > self._most_bytes else None
-        )
+        size = int(headers.get("content-length", 0))
+        return self._too_large() if size > self._most_bytes else None
 
     def _too_large(self) -> JSONResponse:
-        limit = (
-            f"a request may have at most {self._most_bytes:,} bytes, by the service's --max-request"
-        )
-        return _refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit)
+        limit = f"at most {self._most_bytes:,} bytes, by the service's --max-request"
+        return _refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a request may have {limit}")
 
 
 def _refuse(status: HTTPStatus, why: str) -> JSONResponse:

@@ -1,4 +1,4 @@
-"""The page, and the API's docs. Neither loads anything from elsewhere."""
+"""Serves the web page and the API's documentation. Neither loads anything from elsewhere."""
 
 import base64
 import hashlib
@@ -42,7 +42,7 @@ def add_pages(app: FastAPI) -> None:
 
 
 def _policy() -> str:
-    """An alignment is shown in a frame, which inherits this. So its one script is let through."""
+    """Returns the Content-Security-Policy. It allows the script of a framed alignment page."""
     (script,) = re.findall("<script>(.*)</script>", TEMPLATE.read_text(encoding="utf-8"), re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (
@@ -53,7 +53,7 @@ def _policy() -> str:
 
 
 def _docs(schema: dict[str, Any]) -> Iterator[str]:
-    """FastAPI's own viewers come from another site."""
+    """Yields the API's documentation as HTML, since FastAPI's viewers load from another site."""
     yield '<!doctype html><html lang="en"><meta charset="utf-8"><title>lsdbs API</title>'
     yield '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
     yield '<link rel="stylesheet" href="hits.css"><main><h1>lsdbs API</h1>'

@@ -1,4 +1,4 @@
-"""How a service is set up, checked."""
+"""Holds and checks the service's settings."""
 
 from dataclasses import dataclass
 

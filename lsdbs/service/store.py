@@ -1,4 +1,4 @@
-"""The folder that keeps the jobs: a table in SQLite, and an HDF5 file for each one's results."""
+"""Keeps the jobs in a folder: a table in SQLite, and an HDF5 file for each job's results."""
 
 import json
 import shutil
@@ -70,7 +70,7 @@ class Store:
         return self._folder / f"{job}.h5"
 
     def add(self, job: str, kind: str, outfmt: str | None, request: str) -> None:
-        """Returns once the job is on disk. `request` is JSON."""
+        """Adds a job, and returns once it is on disk. `request` is JSON."""
         row = job, kind, outfmt, request
         self._execute("INSERT INTO jobs (id, kind, outfmt, request) VALUES (?, ?, ?, ?)", *row)
 
@@ -95,10 +95,8 @@ class Store:
 
     def unfinished(self) -> list[str]:
         """Returns the jobs that have not ended, the oldest first."""
-        return [
-            job
-            for (job,) in self._execute("SELECT id FROM jobs WHERE ended IS NULL ORDER BY rowid")
-        ]
+        rows = self._execute("SELECT id FROM jobs WHERE ended IS NULL ORDER BY rowid")
+        return [job for (job,) in rows]
 
     def expire(self, seconds: float) -> None:
         for (job,) in self._execute("SELECT id FROM jobs WHERE ended < ?", time.time() - seconds):

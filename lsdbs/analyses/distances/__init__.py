@@ -1,1 +1,1 @@
-"""The distances between all pairs of a family."""
+"""Computes the distances between all pairs of a family's sequences."""

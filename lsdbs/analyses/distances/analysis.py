@@ -1,4 +1,4 @@
-"""All distances, as rank 0 leads the work: a job for each band of rows."""
+"""Computes all distances from rank 0, with a job for each band of the matrix's rows."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,14 +29,14 @@ def choose_scoring(
 
 
 def count_cells(lengths: NDArray[np.int64]) -> int:
-    """Of all pairs."""
+    """Returns the number of DP cells in aligning all pairs of sequences of these lengths."""
     return (int(lengths.sum()) ** 2 - int(lengths @ lengths)) // 2
 
 
 def compute_distances(
     master: Master, sequences: Sequences, scoring: Scoring, progress: Progress
 ) -> Stream:
-    """1 - identities / the shorter length."""
+    """Yields each band with its distances, which are 1 - identities / the shorter length."""
     master.share(sequences)
     lengths = sequences.lengths()
     whole = count_cells(lengths) or 1

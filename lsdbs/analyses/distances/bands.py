@@ -1,4 +1,4 @@
-"""A matrix of distances, a band of rows at a time."""
+"""Streams a distance matrix, a band of rows at a time."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -10,20 +10,20 @@ _BAND_CELLS = 1 << 21
 
 
 class Band(NamedTuple):
-    """Some rows of the matrix of `size` sequences, from right of the diagonal."""
+    """A band is some rows of the distance matrix of `size` sequences, right of the diagonal."""
 
     rows: range
     size: int
 
     @property
     def pairs(self) -> slice:
-        """Their place in SciPy's condensed form."""
+        """Returns the slice of SciPy's condensed matrix that holds the band's pairs."""
         start, stop = (row * (2 * self.size - row - 1) // 2 for row in self._ends)
         return slice(start, stop)
 
     @property
     def mask(self) -> NDArray[np.bool_]:
-        """Their place in a block of these rows, and of the columns from the first row's on."""
+        """Marks the band's pairs in a block of its rows, whose columns start at the diagonal."""
         start, stop = self._ends
         return np.arange(start, self.size) > np.arange(start, stop)[:, None]
 
@@ -41,12 +41,12 @@ def bands(count: int) -> list[Band]:
 
 
 def mirror(block: NDArray[Any]) -> None:
-    """Fills the empty half of a band's part around the diagonal."""
+    """Fills a band's block below the diagonal from the values above it."""
     block[:, : len(block)] += block[:, : len(block)].T.copy()
 
 
 def stream_from(condensed: Any, count: int) -> Stream:
-    """From an array, or a dataset."""
+    """Streams the bands of a condensed matrix, which is an array or an HDF5 dataset."""
     return ((band, condensed[band.pairs]) for band in bands(count))
 
 

@@ -1,4 +1,4 @@
-"""The job that compares each of some queries with a run of subjects."""
+"""Aligns each of some queries with a run of subjects, for scores or identities."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +26,7 @@ _PAIR_BYTES = 32
 
 
 class Rows(NamedTuple):
-    """Query k meets the subjects up to stops[k]. Both are best listed longest first."""
+    """Query k is aligned with the subjects before stops[k]. Longest first is fastest for both."""
 
     scoring: Scoring
     queries: Indices
@@ -35,24 +35,26 @@ class Rows(NamedTuple):
     identities: bool  # or else scores
 
 
-class Stretch(NamedTuple):
+class PairValues(NamedTuple):
     first: Indices  # its first pair, counting row by row
     values: NDArray[np.uint32]
 
 
-class RowsJob(PieceJob[Stretch]):
-    """The line runs along the rows. A unit is a cell."""
+class RowsJob(PieceJob[PairValues]):
+    """Aligns the pairs row by row. A unit of its work is a DP cell."""
 
-    piece = Stretch
+    piece = PairValues
     pace = 4e9
     uses_gpu = True
 
     def __init__(self, sequences: Sequences, rows: Rows) -> None:
         self._rows, self._stops = rows, rows.stops
         self._queries, self._subjects = sequences.take(rows.queries), sequences.take(rows.subjects)
-        self._heights = self._queries.lengths()
+        self._query_lengths = self._queries.lengths()
         self._columns = np.concatenate([[0], np.cumsum(self._subjects.lengths())])
-        self._starts = np.concatenate([[0], np.cumsum(self._heights * self._columns[rows.stops])])
+        self._starts = np.concatenate(
+            [[0], np.cumsum(self._query_lengths * self._columns[rows.stops])]
+        )
         self._first_pairs = np.concatenate([[0], np.cumsum(rows.stops)])
         self.size = int(self._starts[-1])
 
@@ -60,7 +62,7 @@ class RowsJob(PieceJob[Stretch]):
         if position >= self.size:
             return self.size
         query, subject = self._pair_at(position)
-        height, first = self._heights[query], subject - subject % _BUNDLE
+        height, first = self._query_lengths[query], subject - subject % _BUNDLE
         end = min(first + _BUNDLE, self._stops[query])
         if first < subject and height * np.ptp(self._columns[[first, end]]) <= _MOST_BUNDLE_CELLS:
             subject = end
@@ -72,10 +74,10 @@ class RowsJob(PieceJob[Stretch]):
 
     def thread_work(self, span: Span) -> float:
         query = self._pair_at(span.start)[0]
-        return float(self._heights[query] * self._columns[1] / LANES)  # a warp shares a pair
+        return float(self._query_lengths[query] * self._columns[1] / LANES)  # a warp shares a pair
 
-    def runner(self, device: Device) -> Callable[[Span], list[Stretch]]:
-        def run(span: Span) -> list[Stretch]:
+    def runner(self, device: Device) -> Callable[[Span], list[PairValues]]:
+        def run(span: Span) -> list[PairValues]:
             first, starts, stops = self._ranges(span)
             queries = self._queries.part(first, first + len(starts))
             problem = Problem(self._rows.scoring, queries, self._subjects)
@@ -83,34 +85,34 @@ class RowsJob(PieceJob[Stretch]):
                 values = count_identities(device, problem, starts, stops)
             else:
                 values = pairwise.packed_scores(device, problem, starts, stops).astype(np.uint32)
-            return [Stretch(self._first_pairs[[first]] + starts[0], values)]
+            return [PairValues(self._first_pairs[[first]] + starts[0], values)]
 
         return run
 
     def _pair_at(self, position: int) -> tuple[int, int]:
-        """The query whose row holds a cell, and the first subject that starts there or later."""
+        """Returns the query that a cell is in, and the first subject that starts at or after it."""
         query = int(self._starts.searchsorted(position, "right")) - 1
-        column = -((self._starts[query] - position) // self._heights[query])  # rounded up
+        column = -((self._starts[query] - position) // self._query_lengths[query])  # rounded up
         return query, int(self._columns.searchsorted(column))
 
     def _ranges(self, span: Span) -> tuple[int, Indices, Indices]:
-        """A span's first query, and the subjects of that and of each later one."""
+        """Returns a span's first query, and where the subjects of each query start and stop."""
         (first, start), (last, _) = self._pair_at(span.start), self._pair_at(span.stop - 1)
         stops = self._stops[first : last + 1].copy()
         starts = np.zeros_like(stops)
         starts[0] = start
         stops[-1] = self._columns.searchsorted(
-            (span.stop - self._starts[last]) // self._heights[last]
+            (span.stop - self._starts[last]) // self._query_lengths[last]
         )
         return first, starts, stops
 
 
 def compare(master: Master, rows: Rows, progress: Progress) -> NDArray[np.uint32]:
-    """[query, subject], with 0 past a query's stop. The ranks must have been sent the sequences."""
+    """Returns [query, subject] values, with 0 past a stop. Share the sequences beforehand."""
     values = np.empty(rows.stops.sum(), np.uint32)
 
-    def collect(stretches: list[Stretch]) -> None:
-        for (first,), part in stretches:
+    def collect(pieces: list[PairValues]) -> None:
+        for (first,), part in pieces:
             values[first : first + len(part)] = part
 
     master.run(partial(RowsJob, rows=rows), collect, progress)

@@ -1,4 +1,4 @@
-"""The options of `distance`."""
+"""Declares the options of `distance`."""
 
 from dataclasses import dataclass
 

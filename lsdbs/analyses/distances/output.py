@@ -1,4 +1,4 @@
-"""Sends distances to their outputs as they come."""
+"""Writes distances to their output as they are computed."""
 
 from collections.abc import Callable
 from pathlib import Path

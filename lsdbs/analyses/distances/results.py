@@ -1,4 +1,4 @@
-"""Distances, as the API gives them."""
+"""Defines `Distances`, which is what `distance` returns."""
 
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Self
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Distances(Results):
-    """Of all pairs of some sequences. `len` counts the sequences, and `str` sums the run up.
+    """Holds the distances of all pairs. `len` counts the sequences, and `str` is a summary.
 
     These come from `distance` and `read_results`. A run that wrote text has not kept its numbers.
     """
@@ -66,12 +66,12 @@ class Distances(Results):
 
         if repeated := repeated_names(self.names):
             raise UsageError(f"a DistanceMatrix cannot hold two sequences called {repeated[0]}")
-        square = self._corner(len(self))
+        square = self._square(len(self))
         return DistanceMatrix(self.names, [row[: k + 1].tolist() for k, row in enumerate(square)])
 
     @naming_keywords()
     def write(self, output: PathLike = STANDARD, outfmt: str | None = None) -> None:
-        """Writes what `distance` would have. Of several ranks, only the first does."""
+        """Writes the distances as `distance` does. Under MPI, only rank 0 writes."""
         chosen, stream = choose_outfmt(output, outfmt), self._stream()
         refuse_overwriting(output, [self._source.path] if isinstance(self._source, Sealed) else [])
         if is_leader():
@@ -96,11 +96,11 @@ class Distances(Results):
         if self._source is None:
             return None
         names = self.names[: notebook.MOST_ROWS]
-        rows = ([name, *row] for name, row in zip(names, self._corner(len(names)), strict=True))
+        rows = ([name, *row] for name, row in zip(names, self._square(len(names)), strict=True))
         return notebook.table(f"{self}{notebook.rows_shown(len(self))}", ["", *names], rows)
 
-    def _corner(self, count: int) -> NDArray[np.float64]:
-        """Returns the square matrix of the first sequences."""
+    def _square(self, count: int) -> NDArray[np.float64]:
+        """Returns the square distance matrix of the first `count` sequences."""
         upper = np.zeros((count, len(self)))
         for band, distances in takewhile(lambda each: each[0].rows.start < count, self._stream()):
             (block := np.zeros(band.mask.shape))[band.mask] = distances
@@ -112,11 +112,11 @@ class Distances(Results):
         if self._source is None:
             raise UsageError("these distances went to a text output; give none, or HDF5")
         if isinstance(self._source, Sealed):
-            return _stream_in(self._source.unchanged(), len(self))
+            return _read_stream(self._source.unchanged(), len(self))
         return stream_from(self._source, len(self))
 
 
-def _stream_in(path: PathLike, count: int) -> Stream:
+def _read_stream(path: PathLike, count: int) -> Stream:
     from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 
     with open_results(path, KIND) as store:

@@ -1,4 +1,4 @@
-"""Distances as text: PHYLIP's square matrix, or a table of pairs."""
+"""Writes distances as text: PHYLIP's square matrix, or a table of pairs."""
 
 import io
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _HELD_BYTES = 4 << 20  # more go to a temporary file
 
 
 def write_phylip(file: TextIO, names: Sequence[str], stream: Stream, scratch: str | None) -> None:
-    """What lies left of the diagonal comes from earlier bands, by way of a temporary file."""
+    """Writes the square matrix. A temporary file keeps what later bands need of earlier ones."""
     file.write(f"{len(names)}\n")
     with SpooledTemporaryFile(_HELD_BYTES, dir=scratch) as spool:
         spooled: list[tuple[range, int]] = []
@@ -52,7 +52,7 @@ def _read_columns(spool: IO[bytes], offset: int, earlier: range, band: Band) -> 
 
 
 def _millionths(distances: NDArray[np.float64]) -> NDArray[np.uint32]:
-    """Rounded as printf rounds. The product's own rounding matters only if it makes a tie."""
+    """Rounds to millionths as printf does. Scaling can make a false tie, so ties are redone."""
     scaled = distances * 1e6
     rounded = np.rint(scaled)
     scaled -= rounded
@@ -62,7 +62,7 @@ def _millionths(distances: NDArray[np.float64]) -> NDArray[np.uint32]:
 
 
 def _cells(millionths: NDArray[np.uint32]) -> str:
-    """Each with a blank before it."""
+    """Formats distances with six decimals, each with a space before it."""
     heads, tails = _digits()
     thousandths = millionths // 1000
     cells = np.empty(len(millionths), [("blank", "S1"), ("digits", "u8")])
@@ -73,7 +73,7 @@ def _cells(millionths: NDArray[np.uint32]) -> str:
 
 @cache
 def _digits() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-    """The first five characters of a distance and the last three, each within eight bytes."""
+    """Returns tables of a distance's first five and last three characters, padded to 8 bytes."""
     heads = "".join(f"{k / 1000:.3f}\0\0\0" for k in range(1001))
     tails = "".join(f"\0\0\0\0\0{k:03}" for k in range(1000))
     return np.frombuffer(heads.encode(), np.uint64), np.frombuffer(tails.encode(), np.uint64)

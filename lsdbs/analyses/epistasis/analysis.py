@@ -1,4 +1,4 @@
-"""Tests all the pairs, as rank 0 leads the work: a job for each band of first SNPs."""
+"""Tests all the pairs from rank 0, with a job for each band of first SNPs."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.analyses.epistasis.job import RowsJob, TablesJob, Terms, combined, nothing, raised_floor
+from lsdbs.analyses.epistasis.job import (
+    CovariatesJob,
+    Criteria,
+    TablesJob,
+    combined,
+    no_findings,
+    raised_floor,
+)
 from lsdbs.analyses.epistasis.options import Options
 from lsdbs.analyses.epistasis.pages import Totals
 from lsdbs.analyses.epistasis.tiles import Pairs
@@ -31,23 +38,18 @@ def run_tests(
     progress: Progress,
 ) -> tuple[Totals, NDArray[np.int64]]:
     """Delivers the findings in the order of their SNPs, and returns the totals and histogram."""
-    kind = RowsJob if genotypes.covariates.size else TablesJob
+    job_type = CovariatesJob if genotypes.covariates.size else TablesJob
     most = options.top and options.top + 1  # the last tells whether the list is cut short
-    terms = Terms(
-        options.floor(),
-        most,
-        options.min_distance,
-        options.screen and kind is TablesJob,
-        counts_all,
-        1,
-    )
+    screens = options.screen and job_type is TablesJob
+    criteria = Criteria(options.floor(), most, options.min_distance, screens, counts_all, 1)
     before = np.append(0, pairs.counts.cumsum())
-    total, reported, first, size = nothing(counts_all), 0, 0, float(_BAND_FINDINGS)
+    total, reported, first, size = no_findings(counts_all), 0, 0, float(_BAND_FINDINGS)
     master.share(genotypes)
     while before[first] < before[-1]:
         last = max(int(before.searchsorted(before[first] + size, "right")) - 1, first + 1)
-        job = partial(kind, tiling=pairs.tiling(range(first, last), *kind.fragments), terms=terms)
-        parts = [nothing(counts_all)]
+        tiling = pairs.tiling(range(first, last), *job_type.fragments)
+        job = partial(job_type, tiling=tiling, criteria=criteria)
+        parts = [no_findings(counts_all)]
         master.run(job, parts.extend, stage(progress, *(before[[first, last]] / before[-1])))
         found = combined(parts, most)
         if not most:
@@ -55,21 +57,19 @@ def run_tests(
         total = combined([total, found if most else found._replace(findings=total.findings)], most)
 
         share = 0 if most else len(found.findings) / max(before[last] - before[first], 1)
-        largest = _BAND_TILES * kind.fragments[0] * kind.fragments[1]
+        largest = _BAND_TILES * job_type.fragments[0] * job_type.fragments[1]
         size = min(size * _GROWTH, _BAND_FINDINGS / max(share, 1e-12), largest)
-        terms = terms._replace(floor=raised_floor(total, terms), yield_=_BAND_FINDINGS / size)
+        floor = raised_floor(total, criteria)
+        criteria = criteria._replace(floor=floor, passing_share=_BAND_FINDINGS / size)
         first = last
     if most:
         reported = _deliver(combined([total], options.top).findings, deliver)
     tests, untestable, near = total.tally.tolist()
-    return Totals(
-        reported, tests, untestable, near, len(total.findings) > reported
-    ), total.histogram
+    cut_short = len(total.findings) > reported
+    return Totals(reported, tests, untestable, near, cut_short), total.histogram
 
 
 def _deliver(findings: Records, deliver: Callable[[Records], None]) -> int:
-    findings = findings.take(
-        np.argsort(findings["first"].astype(np.int64) << 32 | findings["second"])
-    )
-    deliver(findings)
+    order = np.argsort(findings["first"].astype(np.int64) << 32 | findings["second"])
+    deliver(findings.take(order))
     return len(findings)

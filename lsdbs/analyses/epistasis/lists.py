@@ -1,4 +1,4 @@
-"""The pairs that `--snps`, `--against` and `--pairs` ask for."""
+"""Chooses the pairs that `--snps`, `--against` and `--pairs` ask for."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ from lsdbs.analyses.epistasis.tiles import Crossed, Flags, Listed, Pairs
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.choice import implied_format
 from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
-from lsdbs.formats.tables import LIST_ITEM, read_table
+from lsdbs.formats.tables import Row, read_table, split_list
 from lsdbs.formats.wording import counted, not_a_formula, some
 
 log = logging.getLogger("lsdbs")
@@ -29,14 +29,14 @@ def choose_pairs(
     everything = np.ones(len(study.snps), bool)
     if snps is None and pairs is None:
         return Crossed(everything, everything)
-    index = _Index(study)
+    index = _SnpIndex(study)
     if pairs is not None:
         return _listed_pairs(pairs, index)
-    return Crossed(*(everything if p is None else _listed(p, index) for p in (snps, against)))
+    return Crossed(*(everything if p is None else _listed_snps(p, index) for p in (snps, against)))
 
 
-class _Index(defaultdict[str, list[int]]):
-    """By name in small letters, also as a table writes it."""
+class _SnpIndex(defaultdict[str, list[int]]):
+    """Maps each SNP's name in lower case to its indices, also as lsdbs's tables escape it."""
 
     def __init__(self, study: Study) -> None:
         super().__init__(list)
@@ -46,7 +46,7 @@ class _Index(defaultdict[str, list[int]]):
                 self[name.lower()].append(place)
         self._dropped = {name.lower() for name in study.dropped_names}
 
-    def tell_unknown(self, names: Iterable[str], source: str) -> None:
+    def warn_of_unknown(self, names: Iterable[str], source: str) -> None:
         absent = [name for name in dict.fromkeys(names) if name.lower() not in self]
         for is_dropped, fate in ((True, "dropped"), (False, "not in the study")):
             if some_names := [n for n in absent if (n.lower() in self._dropped) == is_dropped]:
@@ -54,38 +54,34 @@ class _Index(defaultdict[str, list[int]]):
                 log.warning("%s: %s %s: %s", source, count, fate, some(some_names))
 
 
-def _listed(path: PathLike, index: _Index) -> Flags:
+def _listed_snps(path: PathLike, index: _SnpIndex) -> Flags:
     text, source = "".join(read_text(path)), describe(path)
     refuse_utf16(text, source)
-    words = _COMMENT.sub("", text).split()
-    names = [
-        n for word in words for n in ([word] if word.lower() in index else LIST_ITEM.findall(word))
-    ]
+    line = Row(1, _COMMENT.sub("", text).split())  # as one line, all its items are names
+    names = [row.cell(0) for row in split_list([line], lambda word: word.lower() in index)]
     flags = np.zeros(index.count, bool)
     flags[[place for name in names for place in index.get(name.lower(), [])]] = True
-    index.tell_unknown(names, source)
+    index.warn_of_unknown(names, source)
     if not flags.any():
         raise LsdbsError(f"{source}: names no SNP that is tested")
     return flags
 
 
-def _listed_pairs(path: PathLike, index: _Index) -> Listed:
+def _listed_pairs(path: PathLike, index: _SnpIndex) -> Listed:
     named, source = _read_pairs(path), describe(path)
-    index.tell_unknown((name for pair in named for name in pair), source)
+    index.warn_of_unknown((name for pair in named for name in pair), source)
     places = [[index.get(name.lower(), []) for name in pair] for pair in named]
     for pair, (first, second) in zip(named, places, strict=True):
         if len(first) > 1 or len(second) > 1:
             raise LsdbsError(f"{source}: several SNPs are called {pair[len(first) < 2]}")
-    pairs = [
-        sorted(first + second) for first, second in places if first and second and first != second
-    ]
+    pairs = [sorted(a + b) for a, b in places if a and b and a != b]
     if named and not pairs:
         raise LsdbsError(f"{source}: names no pair of SNPs that are tested")
     return Listed(np.unique(np.array(pairs, np.int64).reshape(-1, 2), axis=0), index.count)
 
 
 def _read_pairs(path: PathLike) -> list[tuple[str, str]]:
-    """From the columns SNP1 and SNP2, or from a table of just two."""
+    """Reads pairs of names from the columns SNP1 and SNP2, or from a table of two columns."""
     if implied_format(path) == "hdf5":
         from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 

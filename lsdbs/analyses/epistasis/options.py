@@ -1,4 +1,4 @@
-"""The options of `epistasis`."""
+"""Declares the options of `epistasis`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,16 +19,19 @@ def _file(help: str) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Options(options.Options):
-    p_value: float = option(1e-4, "The highest P; 1 for all.", "X", check=Range(1e-290, 1))
+    p_value: float = option(1e-4, "The highest P-value; 1 for all.", "X", check=Range(1e-290, 1))
     top: int = option(
-        0, "Keep only the best N of those. [0: all]", "N", check=Range(0, 10**7, whole=True)
+        0, "Keep only the best N pairs. [0: all]", "N", check=Range(0, 10**7, whole=True)
     )
-    maf: float = option(0.0, "The least frequency of a minor allele.", "X", check=Range(0, 0.5))
+    maf: float = option(0.0, "The least minor allele frequency.", "X", check=Range(0, 0.5))
     geno: float = option(
-        1.0, "The most of a SNP's calls that may be missing.", "X", check=Range(0, 1)
+        1.0, "The highest fraction of missing calls in a SNP.", "X", check=Range(0, 1)
     )
     min_distance: int = option(
-        0, "Skip pairs that lie nearer.", "BASES", check=Range(0, 10**10, whole=True)
+        0,
+        "Skip pairs of SNPs that are closer than this.",
+        "BASES",
+        check=Range(0, 10**10, whole=True),
     )
     all_chromosomes: bool = option(False, "Keep X, Y and MT (23, 24 and 26).")
     pheno: PathLike | None = _file("A table of ids and phenotypes. [the .fam's]")
@@ -38,7 +41,7 @@ class Options(options.Options):
         None, "The columns of covariates. [all]", "NAME,...", scope=Scope.LOCAL, multiple=True
     )
     snps: PathLike | None = _file("Test only the listed SNPs, against all others.")
-    against: PathLike | None = _file("Test those SNPs only against these.")
+    against: PathLike | None = _file("Test the SNPs of --snps only against these.")
     pairs: PathLike | None = _file("Test only the pairs of an earlier result.")
     plot: PathLike | None = _file("Draw the best pairs and a QQ plot: .png, .svg or .pdf.")
     screen: bool = option(
@@ -53,7 +56,7 @@ class Options(options.Options):
 
     @property
     def choice(self) -> str:
-        """The option that chooses the pairs, or `all`."""
+        """Returns the name of the option that chooses the pairs, or `all`."""
         return "pairs" if self.pairs is not None else "snps" if self.snps is not None else "all"
 
     def floor(self) -> float:

@@ -1,4 +1,4 @@
-"""Pages of tested pairs: their columns, their text, and their tables in a results file."""
+"""Defines pages of tested pairs: their columns, their text, and their tables in HDF5."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,7 +86,7 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PairPage:
-    """Some consecutive pairs. `page[name]` is any of their columns."""
+    """Holds some consecutive pairs. `page[name]` is any of their columns."""
 
     provenance: Provenance[Options]
     held: dict[str, Any]
@@ -95,9 +95,8 @@ class PairPage:
     def of(cls, provenance: Provenance[Options], findings: Records) -> Iterator[Self]:
         fields = _FIELDS | {"first": "first", "second": "second"}
         for rows in chunks(len(findings), _PAGE_ROWS):
-            yield cls(
-                provenance, {name: findings[key][rows].copy() for name, key in fields.items()}
-            )
+            held = {name: findings[key][rows].copy() for name, key in fields.items()}
+            yield cls(provenance, held)
 
     @classmethod
     def read(cls, provenance: Provenance[Options], store: Store) -> Iterator[Self]:
@@ -116,7 +115,7 @@ class PairPage:
 
 
 class PairTable(TextFormat):
-    """PLINK's table, with the count of samples and a note."""
+    """Writes PLINK's epistasis table, with the number of samples and a note added."""
 
     def head(self, provenance: Provenance[Options]) -> str:
         return "\t".join(COLUMNS[: COLUMNS.index("NOTE") + 1]) + "\n"

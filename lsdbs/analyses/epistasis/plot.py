@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.epistasis.inputs.genotypes import Snp
-from lsdbs.analyses.epistasis.job import BINS_FOR_A_UNIT
+from lsdbs.analyses.epistasis.job import BINS_PER_UNIT
 from lsdbs.analyses.epistasis.pages import Totals
 from lsdbs.formats.wording import counted
 from lsdbs.kernels.snps import FINDING, PValues, Records
@@ -40,32 +40,20 @@ class Plot:
         points = axes.scatter(best["first"] + 0.5, best["second"] + 0.5, **style)
         if len(best):
             axes.figure.colorbar(points, ax=axes, label="\N{MINUS SIGN}log10 P")
-        for rank, (first, second) in enumerate(
-            self._best[["first", "second"]][:_MOST_LABELS].tolist()
-        ):
-            label = " \N{MULTIPLICATION SIGN} ".join(
-                _printable(snps[k].name) for k in (first, second)
-            )
+        for rank, pair in enumerate(self._best[["first", "second"]][:_MOST_LABELS].tolist()):
+            label = " \N{MULTIPLICATION SIGN} ".join(_printable(snps[k].name) for k in pair)
             place = {"xytext": (0.97, 0.17 - 0.06 * rank), "textcoords": "axes fraction"}
             line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.6, "relpos": (0, 0.5)}
-            axes.annotate(
-                label,
-                (first + 0.5, second + 0.5),
-                **place,
-                arrowprops=line,
-                ha="right",
-                fontsize=8,
-                parse_math=False,
-            )
+            font = {"ha": "right", "fontsize": 8, "parse_math": False}
+            axes.annotate(label, (pair[0] + 0.5, pair[1] + 0.5), arrowprops=line, **place, **font)
         runs = [(name, len(list(run))) for name, run in groupby(snp.chromosome for snp in snps)]
         ends = np.cumsum([length for _, length in runs])
         for axis, side in ((axes.xaxis, "first"), (axes.yaxis, "second")):
             axis.set_label_text(f"{side} SNP, in the file's order")
             if 1 < len(runs) <= _MOST_CHROMOSOMES:
                 middles = ends - np.diff(ends, prepend=0) / 2
-                axis.set_ticks(
-                    middles, [_printable(name) for name, _ in runs], fontsize=7, parse_math=False
-                )
+                labels = [_printable(name) for name, _ in runs]
+                axis.set_ticks(middles, labels, fontsize=7, parse_math=False)
                 axis.set_ticks(ends, minor=True)
                 axis.grid(which="minor", color="0.9")
                 axis.set_label_text(f"{side} SNP, by chromosome")
@@ -75,7 +63,7 @@ class Plot:
 
 
 def _draw_quantiles(axes: Any, histogram: NDArray[np.int64], totals: Totals) -> None:
-    """A point for each bin, at its lower edge, and at the rank of its last test."""
+    """Draws the QQ plot. Each bin is a point at its lower edge and its last test's rank."""
     axes.set_xlabel("expected \N{MINUS SIGN}log10 P")
     axes.set_ylabel("observed \N{MINUS SIGN}log10 P")
     axes.set_title(f"All {totals.tests:,} tests")
@@ -83,8 +71,8 @@ def _draw_quantiles(axes: Any, histogram: NDArray[np.int64], totals: Totals) -> 
         return
     bins = np.flatnonzero(histogram)
     shares = np.cumsum(histogram[bins][::-1])[::-1] / (totals.tests + 1)
-    observed = -PValues.of((bins / BINS_FOR_A_UNIT) ** 2).log10()
-    median = (np.interp(-0.5, -shares, bins) / BINS_FOR_A_UNIT) ** 2
+    observed = -PValues.of((bins / BINS_PER_UNIT) ** 2).log10()
+    median = (np.interp(-0.5, -shares, bins) / BINS_PER_UNIT) ** 2
     axes.axline((0, 0), (1, 1), color="0.6", linewidth=0.8)
     axes.axhline(-np.log10(totals.bonferroni), color="#c2510a", linestyle=":", label="Bonferroni")
     label = f"tests, \N{GREEK SMALL LETTER LAMDA} = {median / _MEDIAN:.3f}"

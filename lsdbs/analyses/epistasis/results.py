@@ -1,4 +1,4 @@
-"""The tests of SNP pairs, as the API gives them."""
+"""Defines `Interactions`, which is what `epistasis` returns."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Interaction(Row):
-    """A pair of SNPs that has passed. It has an attribute for each column."""
+    """An interaction is a pair of SNPs that passed. It has an attribute for each column."""
 
     __slots__ = ()
 
@@ -25,7 +25,7 @@ class Interaction(Row):
 
 
 class Interactions(TableResults[Interaction]):
-    """The pairs that pass, in their SNPs' order. `len` counts them, and `str` sums the run up.
+    """Holds the pairs that pass, in SNP order. `len` counts them, and `str` is a summary.
 
     These come from `epistasis` and `read_results`. A run that wrote text has not kept its pairs.
     """
@@ -39,7 +39,7 @@ class Interactions(TableResults[Interaction]):
 
     @property
     def tests(self) -> int:
-        """How many pairs were tested, whether they passed or not."""
+        """Returns how many pairs were tested, whether they passed or not."""
         return self._totals.tests
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""The samples and SNPs that are tested, and the count of those that are not."""
+"""Reads a study's samples and SNPs, and counts those that are dropped."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -27,7 +27,7 @@ SNP_REASONS = {
     "rare": "under --maf",
 }
 
-_UNPAIRED = ("x", "y", "m", "mt", "23", "24", "26")
+_NOT_AUTOSOMES = ("x", "y", "m", "mt", "23", "24", "26")
 _SNP_BYTES = 400  # beside its planes
 
 
@@ -53,31 +53,29 @@ class Study:
         snps: list[Snp] = []
         planes, names = [], set()
         for block in map(_with_minor_alleles, file.blocks):
-            calls, reasons = _sift(Block(block.snps, block.calls.take(chosen, axis=1)), options)
+            calls, reasons = _filter_snps(
+                Block(block.snps, block.calls.take(chosen, axis=1)), options
+            )
             planes.append(pack(calls, len(cases)))
             snps += [snp for snp, reason in zip(block.snps, reasons, strict=True) if not reason]
             names |= {snp.name for snp, reason in zip(block.snps, reasons, strict=True) if reason}
             dropped.update(filter(None, reasons))
-            size = len(snps) * (3 * planes[0].itemsize * planes[0].shape[2])
-            require_bytes(
-                3 * size + _SNP_BYTES * len(snps), f"holding the first {len(snps):,} SNPs"
-            )
+            snp_bytes = 9 * planes[0].itemsize * planes[0].shape[2] + _SNP_BYTES
+            require_bytes(len(snps) * snp_bytes, f"holding the first {len(snps):,} SNPs")
         if len(snps) < 2:
             why = describe_dropped(dropped, "SNP", SNP_REASONS)
             raise LsdbsError(f"there is no pair to test: {counted(len(snps), 'SNP')}, {why}")
         values = np.reshape([*covariates.values()], (-1, len(chosen)))
         columns = np.ascontiguousarray(padded(values, len(cases), 0).T, float)
-        genotypes = Genotypes(
-            np.concatenate(planes), _places(snps), len(cases), len(chosen), columns
-        )
+        positions = _genome_positions(snps)
+        genotypes = Genotypes(np.concatenate(planes), positions, len(cases), len(chosen), columns)
         counts = {key: dropped[key] for key in SAMPLE_REASONS | SNP_REASONS}
         return cls(snps, genotypes, counts, names, phenotype, [*covariates])
 
     @property
     def checksum(self) -> str:
-        digest = xxhash.xxh3_128(
-            to_bytes(repr([self.genotypes.cases, *(snp[:3] for snp in self.snps)]))
-        )
+        described = repr([self.genotypes.cases, *(snp[:3] for snp in self.snps)])
+        digest = xxhash.xxh3_128(to_bytes(described))
         for array in (self.genotypes.planes, self.genotypes.covariates):
             digest.update(array.reshape(-1).data)
         return digest.hexdigest()
@@ -89,32 +87,34 @@ def describe_dropped(dropped: Mapping[str, int], kind: str, reasons: Mapping[str
     return f"{counted(sum(counts.values()), kind)} dropped{why}"
 
 
-def _count(calls: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """For each SNP, the alleles that are called, and how many of them are the counted one."""
+def _count_alleles(calls: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Returns, for each SNP, the number of called alleles and the copies of the counted one."""
     missing = np.count_nonzero(calls == MISSING, axis=1)
     return 2 * (calls.shape[1] - missing), calls.sum(axis=1, dtype=np.int64) - MISSING * missing
 
 
 def _with_minor_alleles(block: Block) -> Block:
-    """Among all samples, so that neither the traits nor the format can turn an odds ratio."""
-    (alleles, copies), snps, calls = _count(block.calls), list(block.snps), block.calls.copy()
+    """Recodes to the minor allele of all samples, so no trait or format inverts an odds ratio."""
+    (alleles, copies), snps, calls = (
+        _count_alleles(block.calls),
+        list(block.snps),
+        block.calls.copy(),
+    )
     is_later = [snp.allele > snp.other_allele for snp in snps]
-    turned = np.flatnonzero(2 * copies + is_later > alleles)
-    calls[turned] = (2 - calls[turned]) & 3  # MISSING stays
-    for k in turned.tolist():
+    flipped = np.flatnonzero(2 * copies + is_later > alleles)
+    calls[flipped] = (2 - calls[flipped]) & 3  # MISSING stays
+    for k in flipped.tolist():
         snps[k] = snps[k]._replace(allele=snps[k].other_allele, other_allele=snps[k].allele)
     return Block(snps, calls)
 
 
-def _sift(block: Block, options: Options) -> tuple[NDArray[np.uint8], list[str]]:
-    """The calls of the SNPs that stay, and why each of the others goes."""
-    (alleles, copies), samples = _count(block.calls), block.calls.shape[1]
+def _filter_snps(block: Block, options: Options) -> tuple[NDArray[np.uint8], list[str]]:
+    """Returns the calls of the SNPs that are kept, and each SNP's reason to be dropped, or ""."""
+    (alleles, copies), samples = _count_alleles(block.calls), block.calls.shape[1]
     minor, missing = np.minimum(copies, alleles - copies), samples - alleles // 2
-    is_unpaired = [
-        _chromosome(snp) in _UNPAIRED and not options.all_chromosomes for snp in block.snps
-    ]
+    excluded = () if options.all_chromosomes else _NOT_AUTOSOMES
     faults = [
-        np.array(is_unpaired),
+        np.array([_chromosome(snp) in excluded for snp in block.snps]),
         np.array([not snp.is_biallelic for snp in block.snps]),
         missing / samples > options.geno,
         minor == 0,
@@ -128,8 +128,8 @@ def _chromosome(snp: Snp) -> str:
     return snp.chromosome.lower().removeprefix("chr")
 
 
-def _places(snps: list[Snp]) -> NDArray[np.int64]:
-    """A SNP that has no place is far from all others."""
+def _genome_positions(snps: list[Snp]) -> NDArray[np.int64]:
+    """Returns positions on one axis, with chromosomes and unplaced SNPs far from each other."""
     numbers: dict[object, int] = {}
     keys = (
         k if snp.position <= 0 or _chromosome(snp) == "0" else _chromosome(snp)

@@ -1,4 +1,4 @@
-"""Which pairs are tested, as tiles: a fragment of first SNPs against one of second SNPs."""
+"""Cuts the pairs to test into tiles, each of some first SNPs against some second SNPs."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -17,11 +17,11 @@ class Tiling(NamedTuple):
 
 
 class Pairs(Protocol):
-    """Each pair once, with the SNP that comes first in the file as its first."""
+    """A set of pairs has each once, and a pair's first SNP is the earlier in the file."""
 
     @property
     def counts(self) -> Integers:
-        """How many each SNP is the first of."""
+        """Returns, for each SNP, the number of pairs in which it is the first."""
 
     @property
     def checksum(self) -> str: ...
@@ -31,7 +31,7 @@ class Pairs(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Crossed:
-    """Each of one set of SNPs with each of another. They may overlap, or be the same."""
+    """Pairs each SNP of one set with each of another. The sets may overlap, or be the same."""
 
     one: Flags
     other: Flags
@@ -41,7 +41,7 @@ class Crossed:
         return xxhash.xxh3_128_hexdigest(b"crossed" + self.one.tobytes() + self.other.tobytes())
 
     def _classes(self) -> list[tuple[Flags, Flags]]:
-        """First SNPs, and their partners."""
+        """Returns three disjoint sets of first SNPs, each with the set of its partners."""
         one, other = self.one, self.other
         return [(one & other, one | other), (one & ~other, other), (other & ~one, one)]
 
@@ -60,16 +60,12 @@ class Crossed:
             starts = columns.searchsorted(rows[tops], "right")
             across = -((starts - len(columns)) // width)
             top = tops.repeat(across)
-            left = (starts - width * (across.cumsum() - across)).repeat(across) + width * np.arange(
-                len(top)
-            )
-            bottom, right = (
-                np.minimum(top + height, len(rows)),
-                np.minimum(left + width, len(columns)),
-            )
-            tiles.append(
-                listed + np.stack([top, bottom, len(rows) + left, len(rows) + right], axis=1)
-            )
+            origins = starts - width * (across.cumsum() - across)
+            left = origins.repeat(across) + width * np.arange(len(top))
+            bottom = np.minimum(top + height, len(rows))
+            right = np.minimum(left + width, len(columns))
+            edges = top, bottom, len(rows) + left, len(rows) + right
+            tiles.append(listed + np.stack(edges, axis=1))
             listed += len(rows) + len(columns)
         return Tiling(np.concatenate(lists, dtype=np.int32), np.concatenate(tiles, dtype=np.int32))
 

@@ -1,1 +1,1 @@
-"""Multiple alignment."""
+"""Builds multiple sequence alignments."""

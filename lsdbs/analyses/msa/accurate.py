@@ -1,4 +1,4 @@
-"""Alignment by expected accuracy, in two passes. docs/alignment-algorithms.md describes it."""
+"""Aligns by maximum expected accuracy, in two passes; see docs/alignment-algorithms.md."""
 
 from collections.abc import Callable
 
@@ -24,27 +24,27 @@ _LEAST_VOTE = 0.01
 def align_accurately(
     master: Master, sequences: Sequences, model: PairModel, guide: Tree | None, progress: Progress
 ) -> Layout:
-    """The sequences are longest first."""
+    """Aligns sequences, which must be sorted longest first, by their pairwise posteriors."""
     lengths = sequences.lengths()
     evidence, distances = Evidence(lengths), np.empty((len(lengths), len(lengths)))
 
     def collect(pieces: list[Posteriors]) -> None:
         for piece in pieces:
             rows, columns = piece.rows, piece.columns
-            unsure = 1 - evidence.add(piece) / lengths[columns]
-            distances[rows, columns] = distances[columns, rows] = unsure
+            distance = 1 - evidence.add(piece) / lengths[columns]
+            distances[rows, columns] = distances[columns, rows] = distance
 
     master.share(HmmProblem.make(model, sequences))
     master.run(PosteriorJob, collect, progress)
     tree = upgma(distances)
     weights = leaf_weights(tree).astype(np.float32)
-    first = align_along(guide or tree, lengths, weights, _Direct(evidence))
+    first = align_along(guide or tree, lengths, weights, _DirectJoiner(evidence))
     if len(lengths) < 3:
         return first
-    return align_along(guide or tree, lengths, weights, _Voting(evidence, first, weights))
+    return align_along(guide or tree, lengths, weights, _VotingJoiner(evidence, first, weights))
 
 
-class _Direct:
+class _DirectJoiner:
     """Joins two groups by the posteriors of their own pairs."""
 
     def __init__(self, evidence: Evidence) -> None:
@@ -60,7 +60,7 @@ class _Direct:
         pass
 
 
-class _Voting:
+class _VotingJoiner:
     """Joins two groups by way of the columns of a first alignment, in which all sequences vote.
 
     A group's summary is how well each of those columns matches each of its own.

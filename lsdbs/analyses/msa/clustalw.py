@@ -1,4 +1,4 @@
-"""ClustalW's three stages (Thompson, Higgins and Gibson 1994): distances, tree, and profiles."""
+"""Aligns as ClustalW (Thompson, Higgins and Gibson 1994): by distances, a tree and profiles."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ def align_as_clustalw(
 ) -> Layout:
     count = len(sequences)
     condensed = gathered(compute_distances(master, sequences, scoring, progress), count)
-    distances = _Square(condensed.astype(np.float32), count)
+    distances = _DistanceMatrix(condensed.astype(np.float32), count)
     tree = balanced(join_neighbours(condensed, count))
     weights = leaf_weights(tree)
     joiner = ProfileJoiner(sequences, weights, nucleic, distances.least_between)
@@ -49,8 +49,8 @@ def _with_divergent_last(tree: Tree, nearest: NDArray[np.float32]) -> Tree:
     return Tree(joins, [0.0] * len(tree.lengths))
 
 
-class _Square:
-    """Reads a condensed matrix as a square one."""
+class _DistanceMatrix:
+    """Reads a condensed distance matrix as a square one."""
 
     def __init__(self, condensed: NDArray[np.float32], count: int) -> None:
         self._condensed, self._rows = condensed, np.arange(count)
@@ -62,7 +62,7 @@ class _Square:
         return min(float(self._at(part, many).min(initial=1)) for part in parts)
 
     def nearest(self) -> NDArray[np.float32]:
-        """Each sequence's least distance."""
+        """Returns each sequence's distance to its nearest neighbour."""
         least = np.ones(len(self._rows), np.float32)
         for row, shift in enumerate(self._shifts[:-1].tolist()):
             later = self._condensed[shift + row + 1 : shift + len(least)]

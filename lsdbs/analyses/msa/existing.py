@@ -19,7 +19,7 @@ def read_alignment(path: PathLike) -> tuple[list[Entry], Layout]:
     source = describe(path)
     entries = list(check_records(_records(path), source, LONGEST))
     if implied_format(path) == "a3m":
-        rows = _spread([as_aligned(entry.body.replace(".", "")) for entry in entries])
+        rows = _expand_a3m([as_aligned(entry.body.replace(".", "")) for entry in entries])
     else:
         rows = [as_aligned(entry.body) for entry in entries]
     for entry, row in zip(entries, rows, strict=True):
@@ -42,8 +42,8 @@ def _records(path: PathLike) -> Iterable[tuple[str, str]]:
     return read_records(path)
 
 
-def _spread(rows: list[bytes]) -> list[bytes]:
-    """From a3m, which has no gaps across from the insertions, in lower case."""
+def _expand_a3m(rows: list[bytes]) -> list[bytes]:
+    """Pads A3M rows to one length, with gaps across from the insertions in lower case."""
     parts = [re.split(b"([^a-z])", row) for row in rows]
     if len(set(map(len, parts))) > 1:
         return rows

@@ -1,9 +1,9 @@
-"""Alignment in linear time and memory: sequences are placed, one by one, among a few."""
+"""Aligns in linear time and memory, by placing each sequence among some representatives."""
 
 import numpy as np
 
 from lsdbs.analyses.msa.accurate import align_accurately
-from lsdbs.analyses.msa.insertions import settle
+from lsdbs.analyses.msa.insertions import align_insertions
 from lsdbs.analyses.msa.layout import Indices, Layout, offsets
 from lsdbs.analyses.msa.placing import Request, place
 from lsdbs.analyses.msa.representatives import MOST, choose_representatives, count_representatives
@@ -24,16 +24,17 @@ def align_fast(
     guide: Tree | None,
     progress: Progress,
 ) -> Layout:
-    """The sequences are longest first."""
+    """Aligns representatives, and places the rest. The sequences must be longest first."""
     count = len(sequences)
     if (wanted := count_representatives(count)) == count:
         return align_accurately(master, sequences, model, guide, progress)
-    few, guides = choose_representatives(
+    representatives, guides = choose_representatives(
         master, sequences, scoring, np.arange(count), wanted, stage(progress, 0, 0.3)
     )
-    guide = guide and guide.pruned_to(few.tolist())
-    core = align_accurately(master, sequences.take(few), model, guide, stage(progress, 0.3, 0.4))
-    return _extend(master, sequences, model, core, few, guides, stage(progress, 0.4, 1))
+    guide = guide and guide.pruned_to(representatives.tolist())
+    sample = sequences.take(representatives)
+    core = align_accurately(master, sample, model, guide, stage(progress, 0.3, 0.4))
+    return _extend(master, sequences, model, core, representatives, guides, stage(progress, 0.4, 1))
 
 
 def add_to(
@@ -44,7 +45,7 @@ def add_to(
     model: PairModel,
     progress: Progress,
 ) -> Layout:
-    """The first sequences are the rows of `core`."""
+    """Adds sequences to the alignment `core`, whose rows are the first of `sequences`."""
     old = np.arange(len(core))
     _, guides = choose_representatives(
         master, sequences, scoring, old, min(len(old), MOST), stage(progress, 0, 0.4)
@@ -61,7 +62,7 @@ def _extend(
     guides: Indices,
     progress: Progress,
 ) -> Layout:
-    """`members` are the sequences of the core's rows, and rise."""
+    """Places the other sequences in `core`, whose rows are the ascending indices `members`."""
     lengths, is_new = sequences.lengths(), np.ones(len(sequences), bool)
     is_new[members] = False
     known = Layout(core.places, offsets(np.where(is_new, 0, lengths)), core.width)
@@ -69,4 +70,4 @@ def _extend(
     places, new_residues = np.empty(sequences.residues, np.int32), np.repeat(is_new, lengths)
     places[~new_residues] = core.places
     places[new_residues] = place(master, HmmProblem.make(model, sequences), request, progress)
-    return settle(master, sequences, model, Layout(places, offsets(lengths), core.width))
+    return align_insertions(master, sequences, model, Layout(places, offsets(lengths), core.width))

@@ -1,4 +1,4 @@
-"""Makes columns for the residues that have found none.
+"""Makes columns for insertions: the residues that were placed in no column.
 
 Between two columns is a slot. The runs of residues that fall into a slot are aligned to the
 longest, which leaves smaller slots. What remains after some rounds is packed beside its neighbours.
@@ -19,8 +19,10 @@ _ROUNDS = 3
 _SHORTEST_RUN = 8  # of those that are aligned
 
 
-def settle(master: Master, sequences: Sequences, model: PairModel, rough: Layout) -> Layout:
-    """`rough` has -1 for those residues. Its columns stay, even if they are empty."""
+def align_insertions(
+    master: Master, sequences: Sequences, model: PairModel, rough: Layout
+) -> Layout:
+    """Gives a column to each residue that has -1 in `rough`. Its own columns all stay."""
     draft = _Draft(rough)
     for _ in range(_ROUNDS):
         starts, lengths = draft.runs()
@@ -36,7 +38,7 @@ def settle(master: Master, sequences: Sequences, model: PairModel, rough: Layout
         runs = Sequences.pack(
             [sequences.codes[a:b].tobytes() for a, b in zip(firsts, firsts + lengths, strict=True)]
         )
-        inner = Layout.apart(lengths)
+        inner = Layout.ungapped(lengths)
         request = Request(inner, followers, guides[followers, None])
         found = place(master, HmmProblem.make(model, runs), request, unwatched)
         inner.places[np.repeat(guides != np.arange(len(guides)), lengths)] = found
@@ -45,25 +47,25 @@ def settle(master: Master, sequences: Sequences, model: PairModel, rough: Layout
 
 
 class _Draft:
-    """A layout in which all the loose residues of a slot share one place."""
+    """A draft is a layout in which all the unplaced residues of a slot share one place."""
 
     def __init__(self, rough: Layout) -> None:
         self._starts = rough.starts
-        self.places, self._loose = _with_slots(rough), rough.places < 0
+        self.places, self._unplaced = _with_slots(rough), rough.places < 0
         self._is_column = np.arange(2 * rough.width + 1) % 2 == 1  # for each place
 
     def runs(self) -> tuple[Indices, Indices]:
-        """The first residue and the length of each stretch that shares a slot."""
+        """Returns the first residue and the length of each run of residues that share a slot."""
         begins = np.diff(self.places, prepend=-1) != 0
         begins[self._starts[:-1]] = True
         starts = np.flatnonzero(begins)
-        loose = self._loose[starts]
-        return starts[loose], np.diff(starts, append=len(begins))[loose]
+        unplaced = self._unplaced[starts]
+        return starts[unplaced], np.diff(starts, append=len(begins))[unplaced]
 
     def refine(self, residues: Indices, inner: Layout) -> None:
         """Splits slots, given the rough layout of some of their runs."""
         self._split(residues, _with_slots(inner))
-        self._loose[residues] = inner.places < 0
+        self._unplaced[residues] = inner.places < 0
 
     def packed(self) -> Layout:
         starts, lengths = self.runs()
@@ -72,7 +74,7 @@ class _Draft:
         np.maximum.at(room, slots, lengths)
         leading = np.isin(starts, self._starts) & ~np.isin(starts + lengths, self._starts)
         shifts = np.where(leading, room[slots] - lengths, 0)  # up to the residue that follows
-        self._split(np.flatnonzero(self._loose), counting(lengths) + np.repeat(shifts, lengths))
+        self._split(np.flatnonzero(self._unplaced), counting(lengths) + np.repeat(shifts, lengths))
         self._is_column[self.places] = True
         columns = np.cumsum(self._is_column, dtype=np.int32) - 1
         return Layout(columns[self.places], self._starts, int(columns[-1]) + 1)
@@ -86,7 +88,7 @@ class _Draft:
 
 
 def _with_slots(rough: Layout) -> Places:
-    """Column c becomes place 2c + 1. A loose run joins the residue before it, or else after it."""
+    """Maps column c to place 2c + 1, and an insertion to the slot by its neighbouring residue."""
     placed, lengths = rough.places >= 0, rough.lengths()
     count = len(placed)
     indices = np.arange(count, dtype=np.int32)

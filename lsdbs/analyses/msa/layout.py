@@ -1,4 +1,4 @@
-"""An alignment without its letters: the column of each residue."""
+"""Represents an alignment by the column of each residue."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,8 +23,8 @@ class Layout:
         return cls(np.concatenate(rows, dtype=np.int32), offsets(list(map(len, rows))), width)
 
     @classmethod
-    def apart(cls, lengths: Indices) -> Self:
-        """Each sequence from the first column on, without gaps."""
+    def ungapped(cls, lengths: Indices) -> Self:
+        """Returns a layout in which each sequence starts in the first column and has no gaps."""
         return cls(counting(lengths), offsets(lengths), int(lengths.max()))
 
     def __len__(self) -> int:
@@ -48,6 +48,6 @@ def offsets(lengths: ArrayLike) -> Indices:
 
 
 def counting(lengths: Indices) -> Places:
-    """From 0 up to each length, end to end."""
+    """Returns range(length) for each of the lengths, concatenated."""
     starts = offsets(lengths)
     return (np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)).astype(np.int32)

@@ -26,8 +26,8 @@ _MOST_AUTO_BYTES = 400 << 20  # of posteriors: about 400 sequences of 250 residu
 _PLACING_BYTES = 60  # for each residue, at the peak
 
 
-def settle(memory: int, family: Family, asked: str) -> str:
-    """The method that is used. What is too large for it is refused."""
+def resolve(memory: int, family: Family, asked: str) -> str:
+    """Returns the method to use, or raises if the family is too large for it."""
     lengths = family.sequences.lengths(_distinct(family.sequences, 0)[0])
     method = choose_method(lengths) if asked == "auto" else asked
     _check_size(memory, family, lengths, method, asked)
@@ -45,7 +45,7 @@ def check_addition(memory: int, family: Family) -> None:
 def align(
     master: Master, family: Family, method: str, guide: Tree | None, progress: Progress
 ) -> Layout:
-    """By the method that `settle` has given. Identical sequences are aligned once."""
+    """Aligns a family by a method from `resolve`. Identical sequences are aligned once."""
     kept, rows = _distinct(family.sequences, 0)
     sequences, guide = family.sequences.take(kept), guide and guide.pruned_to(kept.tolist())
     scoring, model, nucleic = choose_scoring(family), _model(family), family.alphabet == "dna"
@@ -59,7 +59,7 @@ def align(
 
 
 def add(master: Master, family: Family, core: Layout, progress: Progress) -> Layout:
-    """The family starts with the rows of `core`."""
+    """Adds the rest of a family to `core`, which aligns its first sequences."""
     kept, rows = _distinct(family.sequences, len(core))
     sequences = family.sequences.take(kept)
     layout = add_to(master, core, sequences, choose_scoring(family), _model(family), progress)
@@ -78,18 +78,18 @@ def _model(family: Family) -> PairModel:
 
 
 def _distinct(sequences: Sequences, fixed: int) -> tuple[Indices, Indices]:
-    """The first `fixed`, and one of each other kind, longest first and then by their letters.
+    """Returns the indices of the distinct sequences, and each sequence's place among those.
 
-    Also which of those stands for each sequence.
+    The first `fixed` are all kept. The others follow longest first, and then by their residues.
     """
     codes, firsts = [sequences[k] for k in range(len(sequences))], dict[bytes, int]()
-    twins = np.array([firsts.setdefault(each, k) for k, each in enumerate(codes)])
-    twins[:fixed] = np.arange(fixed)
+    originals = np.array([firsts.setdefault(each, k) for k, each in enumerate(codes)])
+    originals[:fixed] = np.arange(fixed)
     others = [k for k in firsts.values() if k >= fixed]
     kept = np.array([*range(fixed), *sorted(others, key=lambda k: (-len(codes[k]), codes[k]))])
     numbers = np.empty(len(codes), np.int64)
     numbers[kept] = np.arange(len(kept))
-    return kept, numbers[twins]
+    return kept, numbers[originals]
 
 
 def _check_size(memory: int, family: Family, lengths: Indices, method: str, asked: str) -> None:
@@ -111,7 +111,7 @@ def _check_size(memory: int, family: Family, lengths: Indices, method: str, aske
 
 
 def _bytes_needed(method: str, lengths: Indices) -> float:
-    """The lengths fall."""
+    """Estimates a method's peak memory, from lengths in descending order."""
     if method == "accurate":
         return 1.2 * posterior_bytes(lengths) + 8 * len(lengths) ** 2
     if method == "fast":

@@ -1,4 +1,4 @@
-"""The options of `msa`."""
+"""Declares the options of `msa`."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Options(options.Options):
     )
     add: PathLike | None = option(
         None,
-        "Add the sequences to this alignment. Its columns stay.",
+        "Add the sequences to this alignment. Its columns are kept.",
         "ALIGNMENT",
         scope=Scope.UPLOADED,
     )

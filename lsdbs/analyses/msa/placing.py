@@ -1,4 +1,4 @@
-"""The job that finds the columns of an alignment for sequences outside it."""
+"""Places new sequences in the columns of an alignment."""
 
 from functools import partial
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Placed(NamedTuple):
 
 
 class PlaceJob(PairHmmJob[Placed]):
-    """Each newcomer goes where its posteriors with its guides sum highest."""
+    """Puts each new sequence in the columns where its posteriors with its guides sum highest."""
 
     piece = Placed
 
@@ -54,21 +54,14 @@ class PlaceJob(PairHmmJob[Placed]):
             pairs = np.repeat(newcomers, width), guides.ravel()
             # The lanes of a vector share their rows, and a lone guide is shared by its neighbours.
             found = hmm.posteriors(*(pairs if width > 1 else pairs[::-1]))
-            return Unfinished(
-                [
-                    partial(
-                        self._place,
-                        items.start + k,
-                        found.part(k * width, _CHORE_NEWCOMERS * width),
-                    )
-                    for k in range(0, len(newcomers), _CHORE_NEWCOMERS)
-                ]
-            )
+            firsts = range(0, len(newcomers), _CHORE_NEWCOMERS)
+            parts = ((items.start + k, found.part(k * width, firsts.step * width)) for k in firsts)
+            return Unfinished([partial(self._place, *part) for part in parts])
 
         return run
 
     def _place(self, first: int, posteriors: Posteriors, cpu: Cpu) -> list[Placed]:
-        """Places the newcomers from `first` on, as far as the posteriors go."""
+        """Places the new sequences that the posteriors cover, starting with number `first`."""
         known, newcomers, guides = self._request
         ones, evidence = np.ones(guides.shape[1], np.float32), Evidence(self._lengths)
         evidence.add(posteriors)
@@ -80,7 +73,7 @@ class PlaceJob(PairHmmJob[Placed]):
 
 
 def place(master: Master, sequences: HmmProblem, request: Request, progress: Progress) -> Places:
-    """A column or -1 for each residue of the newcomers."""
+    """Returns a column for each residue of the new sequences, or -1 for an insertion."""
     pieces: list[Placed] = []
     master.share(sequences)
     master.run(partial(PlaceJob, request=request), pieces.extend, progress)

@@ -1,4 +1,4 @@
-"""The job that runs the pair HMM on all pairs."""
+"""Computes the pair HMM's posterior match probabilities for all pairs."""
 
 import math
 from collections.abc import Callable
@@ -13,34 +13,32 @@ from lsdbs.kernels.pair_hmm import HmmProblem, Posteriors, posterior_decoder, sc
 from lsdbs.worker.items import ItemJob, Piece
 from lsdbs.worker.job import Span
 
-HMM_PACE = 8e8  # cells a second
-
 _BUNDLE = 16  # pairs that stay together, to fill the lanes of any instruction set
 _RESIDUE_BYTES = 20  # about what a pair's matches take, for each residue of its shorter sequence
 _PAIR_BYTES = 100
 
 
 def posterior_bytes(lengths: Indices) -> int:
-    """About what those of all pairs take."""
+    """Estimates the bytes that the posteriors of all pairs take."""
     pairs = np.arange(len(lengths))  # in which each sequence is the shorter, longest first
     return int(pairs @ (_RESIDUE_BYTES * np.sort(lengths)[::-1] + _PAIR_BYTES))
 
 
 class PairHmmJob(ItemJob[Piece]):
-    """A job whose work is the pair HMM. A unit is a cell."""
+    """This is the base of the jobs that run the pair HMM. A unit is a DP cell."""
 
-    pace = HMM_PACE
+    pace = 8e8
     uses_gpu = True
 
     def gpu_fill(self, span: Span, gpus: GpuSize) -> float:
-        """Of long pairs, fewer fit in a card's memory than it has threads."""
+        """Returns the work that fills the GPUs, which for long pairs their memory limits."""
         length = math.isqrt(int(cells := self.thread_work(span))) + 2
         pairs = SCRATCH_SHARE * gpus.memory / (4 * scratch_shape(length, length, 0).floats)
         return min(gpus.threads, pairs) * cells
 
 
 class PosteriorJob(PairHmmJob[Posteriors]):
-    """The sequences are longest first, and each meets those after it."""
+    """Runs the pair HMM on each sequence and all later ones. They must be longest first."""
 
     piece = Posteriors
     kept = True

@@ -17,23 +17,23 @@ from lsdbs.formats.alphabet import END, LETTERS, encode
 from lsdbs.kernels.joins import Places, Profile, Side, align_profiles
 from lsdbs.scoring.matrix import load_matrix, nucleotide_matrix
 
-# [column, channel]: the weights of the sequences that have each letter there, a residue in a
+# [column, channel]: the weights of the sequences that have each residue there, a residue in a
 # hydrophilic run, their first residue, and their last.
 Counts = NDArray[np.float64]
 _HYDROPHILIC, _FIRST, _LAST = range(END, END + 3)
 
 _WHOLE_WEIGHT = 1 << 24
-_SERIES = ((0.8, "BLOSUM80"), (0.3, "BLOSUM62"), (0.0, "BLOSUM45"))  # from this identity up
+_MATRIX_SERIES = ((0.8, "BLOSUM80"), (0.3, "BLOSUM62"), (0.0, "BLOSUM45"))  # from this identity up
 _OPENING, _OPENING_SCALE, _EXTENSION = 10.0, 0.22, 0.05
 _DNA_OPENING, _DNA_EXTENSION = 4.0, 0.5
-_HYDROPHILIC_LETTERS, _HYDROPHILIC_RUN = "DEGKNQPRS", 5
+_HYDROPHILIC_RESIDUES, _HYDROPHILIC_RUN = "DEGKNQPRS", 5
 _NEAR = 4  # columns, within which a gap makes another dearer
 
 # How seldom a gap follows each residue, in percent (Pascarella and Argos 1992).
-_RELUCTANCE = dict(zip("ACDEFGHIKLMNPQRSTVWY", [
+_GAP_FACTORS = dict(zip("ACDEFGHIKLMNPQRSTVWY", [
     113, 113, 96, 131, 120, 61, 100, 132, 96, 121, 129, 63, 74, 107, 72, 76, 89, 125, 123, 100,
 ], strict=True))  # fmt: skip
-_FACTORS = np.array([_RELUCTANCE.get(letter, 100) for letter in LETTERS], float)
+_FACTORS = np.array([_GAP_FACTORS.get(letter, 100) for letter in LETTERS], float)
 
 
 class ProfileJoiner:
@@ -58,15 +58,16 @@ class ProfileJoiner:
 
     def pair(self, a: Counts, b: Counts, sides: Callable[[], tuple[Side, Side]]) -> Places:
         if self._nucleic:
-            scores, opening, extension = _positive(None), _DNA_OPENING, _DNA_EXTENSION
+            scores, opening, extension = _shifted_matrix(None), _DNA_OPENING, _DNA_EXTENSION
         else:
             identity = 1 - self._distance(*(side.members for side in sides()))
-            scores = _positive(next(name for least, name in _SERIES if identity >= least))
+            matrix = next(name for least, name in _MATRIX_SERIES if identity >= least)
+            scores = _shifted_matrix(matrix)
             opening, extension = _OPENING + _log(min(len(a), len(b))), _EXTENSION
             opening *= _OPENING_SCALE * (1 + identity)
         profiles = [
-            self._profile(counts, letters, opening, extension)
-            for counts, letters in ((a, a[:, :END]), (b, b[:, :END] @ scores))
+            self._profile(counts, residues, opening, extension)
+            for counts, residues in ((a, a[:, :END]), (b, b[:, :END] @ scores))
         ]
         return align_profiles(*profiles)
 
@@ -77,7 +78,7 @@ class ProfileJoiner:
         return counts
 
     def _profile(
-        self, counts: Counts, letters: Counts, opening: float, extension: float
+        self, counts: Counts, residues: Counts, opening: float, extension: float
     ) -> Profile:
         present = counts[:, :END] @ np.ones(END)
         begun, ended = counts[:, _FIRST].cumsum(), counts[:, _LAST].cumsum()
@@ -96,19 +97,19 @@ class ProfileJoiner:
         openings, extensions = np.zeros((2, len(counts) + 1), np.float32)
         openings[1:-1] = opening * np.minimum(factors[:-1], factors[1:])
         extensions[1:-1] = np.where(gapped[:-1] | gapped[1:], extension / 2, extension)
-        return Profile((letters / whole).astype(np.float32), openings, extensions)
+        return Profile((residues / whole).astype(np.float32), openings, extensions)
 
 
 @cache
-def _positive(name: str | None) -> NDArray[np.float64]:
-    """A matrix whose least entry is 0."""
+def _shifted_matrix(name: str | None) -> NDArray[np.float64]:
+    """Returns a substitution matrix, or for None that of DNA, shifted so its minimum is 0."""
     scores = (load_matrix(name) if name else nucleotide_matrix()).scores[:END, :END].astype(float)
     return np.asarray(scores - scores.min())
 
 
 def _in_hydrophilic_runs(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
     window = np.ones(_HYDROPHILIC_RUN, np.int8)
-    ends = np.convolve(np.isin(codes, list(encode(_HYDROPHILIC_LETTERS))), window) == len(window)
+    ends = np.convolve(np.isin(codes, list(encode(_HYDROPHILIC_RESIDUES))), window) == len(window)
     return np.convolve(ends, window, "valid") > 0
 
 
@@ -121,6 +122,6 @@ def _distances_to(marked: NDArray[np.bool_]) -> Indices:
 
 
 def _log(x: int) -> float:
-    """Within 0.06, and with the same bits everywhere."""
+    """Returns the natural logarithm to within 0.06, with the same bits on every machine."""
     fraction, exponent = math.frexp(x)
     return 0.6931 * (exponent + 2 * fraction - 2)

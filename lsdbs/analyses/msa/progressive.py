@@ -1,4 +1,4 @@
-"""Progressive alignment: groups of sequences are joined along a tree, and their columns stay."""
+"""Aligns progressively: groups of sequences are joined along a tree, and keep their columns."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeVar
@@ -14,7 +14,7 @@ Summary = TypeVar("Summary")
 
 
 class Moves(NamedTuple):
-    """Where a join puts the columns of its two groups."""
+    """Gives the new column of each column of the two groups in a join."""
 
     a: Places
     b: Places
@@ -22,12 +22,12 @@ class Moves(NamedTuple):
 
 
 class Joiner(Protocol[Summary]):
-    """A way to join groups. It keeps a summary of each."""
+    """A joiner aligns two groups of sequences, from a summary that it keeps of each."""
 
     def leaf(self, sequence: int) -> Summary: ...
 
     def pair(self, a: Summary, b: Summary, sides: Callable[[], tuple[Side, Side]]) -> Places:
-        """The column of `b` for each of `a`'s, or -1."""
+        """Returns, for each column of `a`, the column of `b` that it aligns with, or -1."""
 
     def merge(self, a: Summary, b: Summary, moves: Moves) -> Summary: ...
 
@@ -63,7 +63,7 @@ def align_along(
 
 
 def interleave(partners: Places, b_width: int) -> Moves:
-    """Between two pairs of columns come the others of the first group, and then the second's."""
+    """Numbers the columns of a join. Between matched ones, `a`'s come before `b`'s."""
     paired = partners >= 0
     b_alone = np.maximum.accumulate(partners) + 1 - np.cumsum(paired, dtype=np.int32)
     a = np.arange(len(partners), dtype=np.int32) + b_alone

@@ -1,4 +1,4 @@
-"""Picks some sequences to stand for all, and finds the ones that are nearest to each."""
+"""Picks representative sequences, and finds the nearest of them to each sequence."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from lsdbs.scoring.scheme import Scoring
 FEWEST, MOST = 64, 400
 GUIDES = 16  # of each sequence
 _ROUNDS = 8
-_GIANT = 10  # times as long as a sequence, and as the median; that guide would take all the time
+_GUIDE_LENGTH_RATIO = 10  # to a sequence and to the median; a longer guide takes too long
 
 
 class Chosen(NamedTuple):
@@ -37,36 +37,38 @@ def choose_representatives(
     wanted: int,
     progress: Progress,
 ) -> Chosen:
-    """In rounds. The less a candidate is like those picked so far, the likelier it is next.
+    """Picks in rounds, favouring the candidates that are least like those picked so far.
 
-    So each subfamily gets some, but strays, which would guide no others, do not get them all.
+    So each subfamily gets some, but outliers, which would guide no others, do not get them all.
     """
     count = len(sequences)
     lengths = sequences.lengths()
-    everyone = np.argsort(-lengths, kind="stable")
-    longest_guides = _GIANT * np.maximum(lengths, np.median(lengths[candidates]))
+    longest_first = np.argsort(-lengths, kind="stable")
+    longest_guides = _GUIDE_LENGTH_RATIO * np.maximum(lengths, np.median(lengths[candidates]))
     own_scores = np.add.reduceat(
         scoring.matrix.scores.diagonal()[sequences.codes], sequences.offsets[:-1], dtype=np.int64
     ).clip(1)[candidates]
-    chosen, likeness = np.zeros(len(candidates), bool), np.zeros(len(candidates))
+    chosen, similarity = np.zeros(len(candidates), bool), np.zeros(len(candidates))
     nearest = np.empty((count, 0), np.int64)  # a score, and below it a representative
     master.share(sequences)
     rounds = _ROUNDS if wanted < len(candidates) else 1
     for number in range(rounds):
-        unlike = np.square(np.square(1 - likeness))
+        unlike = np.square(np.square(1 - similarity))
         priorities = np.where(chosen, -1, unlike / _draws(sequences, candidates, number))
         size = wanted * (number + 1) // rounds - np.count_nonzero(chosen)
         picked = np.sort(np.argsort(-priorities, kind="stable")[:size])
         chosen[picked] = True
-        rows = Rows(scoring, candidates[picked], everyone, np.full(size, count), identities=False)
+        stops = np.full(size, count)
+        rows = Rows(scoring, candidates[picked], longest_first, stops, identities=False)
         part = stage(progress, number / rounds, (number + 1) / rounds)
-        scores = compare(master, rows, part).T[np.argsort(everyone)].astype(np.int64)
-        likeness = np.maximum(likeness, (scores[candidates].max(axis=1) / own_scores).clip(0, 1))
+        scores = compare(master, rows, part).T[np.argsort(longest_first)].astype(np.int64)
+        relative_scores = scores[candidates].max(axis=1) / own_scores
+        similarity = np.maximum(similarity, relative_scores.clip(0, 1))
         scores[lengths[candidates[picked]] > longest_guides[:, None]] = 0
         nearest = np.sort(np.hstack([nearest, scores * count + candidates[picked]]))[:, -GUIDES:]
     return Chosen(candidates[chosen], np.sort(nearest % count))
 
 
 def _draws(sequences: Sequences, which: Indices, seed: int) -> NDArray[np.float64]:
-    """As if random, and uniform above 0. They depend on the letters alone."""
+    """Hashes each sequence's residues to a uniform pseudorandom number above 0."""
     return np.array([1.0 + xxhash.xxh32_intdigest(sequences[k], seed) for k in which.tolist()])

@@ -1,4 +1,4 @@
-"""An alignment, as the API gives it."""
+"""Defines `Alignment`, which is what `msa` returns."""
 
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Alignment(Results):
-    """Rows in the input's order. `len` counts them, and `str` sums the run up.
+    """Holds aligned rows in the input's order. `len` counts them, and `str` is a summary.
 
     These come from `msa` and `read_results`.
     """
@@ -46,11 +46,11 @@ class Alignment(Results):
 
     @property
     def method(self) -> str:
-        """The method that made it: `accurate`, `fast`, `clustalw` or `add`."""
+        """Returns the method that made the alignment: `accurate`, `fast`, `clustalw` or `add`."""
         return str(self._provenance.options.method)
 
     def rows(self) -> list[str]:
-        """Returns the user's own letters, with `-` for a gap."""
+        """Returns each row's residues as they were given, with `-` for a gap."""
         return list(self._rows)
 
     def newick(self) -> str:
@@ -58,7 +58,7 @@ class Alignment(Results):
         return to_newick(self._rows.tree, self.names)
 
     def to_biopython(self) -> "Bio.Align.MultipleSeqAlignment":
-        """Returns a SeqRecord for each row. Any function here takes those as its sequences."""
+        """Returns the alignment with a SeqRecord for each row, which lsdbs also takes as input."""
         from Bio.Align import MultipleSeqAlignment  # slow to import
 
         from lsdbs.results.biopython import record
@@ -67,7 +67,7 @@ class Alignment(Results):
 
     @naming_keywords()
     def write(self, output: PathLike = STANDARD, outfmt: str | None = None) -> None:
-        """Writes what `msa` would have. Of several ranks, only the first does."""
+        """Writes the alignment as `msa` does. Under MPI, only rank 0 writes."""
         chosen = choose_format(output, outfmt, FORMATS)
         check_names(chosen, self._rows.titles)
         if is_leader():

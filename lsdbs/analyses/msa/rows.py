@@ -1,4 +1,4 @@
-"""A finished alignment. Its rows are made when they are read, since they may be mostly gaps."""
+"""Holds a finished alignment. Its rows are made on demand, since they may be mostly gaps."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -42,14 +42,14 @@ class Rows:
         return slice(*self.layout.starts[number : number + 2])
 
     def blocks(self, width: int) -> Iterator[NDArray[np.uint8]]:
-        """All rows, this many columns at a time."""
+        """Yields the alignment as [row, column] blocks of `width` columns."""
         for stripe in self._stripes(self.letters, width):
             yield from (stripe[k : k + width].T for k in range(0, len(stripe), width))
 
     @cached_property
     def tallies(self) -> dict[str, NDArray[np.int64]]:
-        """How many rows have each letter in each column."""
-        letters, width = self._plain_letters(), self.layout.width
+        """Returns, for each residue, how many rows have it in each column."""
+        letters, width = self._canonical_residues(), self.layout.width
         present = np.zeros(128, bool)
         present[letters] = True
         tallies = {chr(letter): np.zeros(width, np.int64) for letter in np.flatnonzero(present)}
@@ -58,16 +58,16 @@ class Rows:
         return tallies
 
     def conservation(self) -> NDArray[np.float64]:
-        """For each column, the fraction of all rows that have its commonest letter."""
+        """Returns, for each column, the fraction of all rows that have its commonest residue."""
         return np.asarray(np.max(list(self.tallies.values()), axis=0) / len(self))
 
     @cached_property
     def tree(self) -> Tree:
-        """By neighbour joining, on 1 - identities in this alignment / the shorter length."""
+        """Returns the neighbour-joining tree, from 1 - identities / the shorter length."""
         count, lengths = len(self), self.layout.lengths()
         condensed = np.zeros(count * (count - 1) // 2)
         parts = [condensed[Band(range(row, row + 1), count).pairs] for row in range(count)]
-        for stripe in self._stripes(self._plain_letters(), 1):
+        for stripe in self._stripes(self._canonical_residues(), 1):
             for row, identities in enumerate(parts):
                 own = stripe[np.flatnonzero(stripe[:, row] != GAP), row:]
                 same = (own[:, 1:] == own[:, :1]).view(np.uint8)
@@ -76,13 +76,13 @@ class Rows:
             identities[:] = 1 - identities / np.minimum(lengths[row], lengths[row + 1 :])
         return join_neighbours(condensed, count)
 
-    def _plain_letters(self) -> NDArray[np.uint8]:
-        """In upper case, and with T for U in nucleotides."""
+    def _canonical_residues(self) -> NDArray[np.uint8]:
+        """Returns the residues in upper case, with T for U in nucleotides."""
         upper = self.letters.tobytes().upper()
         return np.frombuffer(upper.replace(b"U", b"T") if self.alphabet == "dna" else upper, "u1")
 
     def _stripes(self, letters: NDArray[np.uint8], unit: int) -> Iterator[NDArray[np.uint8]]:
-        """[column, row], for as many units of columns at a time as are of bounded size."""
+        """Yields [column, row] blocks of bounded size, each a multiple of `unit` columns wide."""
         step = unit * max(_STRIPE_CELLS // (unit * len(self)), 1)
         for first in range(0, self.layout.width, step):
             stripe = np.full((min(step, self.layout.width - first), len(self)), GAP, np.uint8)
@@ -94,7 +94,7 @@ class Rows:
 
 
 def take_apart(rows: Iterable[bytes]) -> tuple[NDArray[np.uint8], Layout]:
-    """The letters and the layout of rows of one length, whose gaps are `-`."""
+    """Splits rows of one length, whose gaps are `-`, into their residues and their layout."""
     letters, places = [], []
     for row in (np.frombuffer(text, np.uint8) for text in rows):
         places.append(np.flatnonzero(row != GAP).astype(np.int32))

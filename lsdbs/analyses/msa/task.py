@@ -1,4 +1,4 @@
-"""What is to be aligned and how, read and checked."""
+"""Reads and checks what is to be aligned, and runs the alignment."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -38,7 +38,7 @@ class Task:
         if core is not None:
             methods.check_addition(memory, family)
         guide = None if guide_tree is None else _read_guide(guide_tree, family)
-        method = methods.settle(memory, family, options.method) if core is None else "add"
+        method = methods.resolve(memory, family, options.method) if core is None else "add"
         chosen = replace(
             options, method=method, alphabet=family.alphabet, add=None, guide_tree=None
         )
@@ -47,14 +47,11 @@ class Task:
     def identity(self) -> dict[str, object]:
         """Returns all that must not change when a run resumes."""
         guide, core = self.guide, self.core
-        return (
-            self.family.identity()
-            | self.options.identity()
-            | {
-                "guide tree": guide and xxhash.xxh3_64_hexdigest(str(guide.joins).encode()),
-                "alignment": core and (core.width, xxhash.xxh3_64_hexdigest(core.places.data)),
-            }
-        )
+        given = {
+            "guide tree": guide and xxhash.xxh3_64_hexdigest(str(guide.joins).encode()),
+            "alignment": core and (core.width, xxhash.xxh3_64_hexdigest(core.places.data)),
+        }
+        return self.family.identity() | self.options.identity() | given
 
     def run(self, master: Master, progress: Progress) -> tuple[Rows, Provenance[Options]]:
         family, core = self.family, self.core
@@ -68,9 +65,8 @@ class Task:
             "/": {"input_checksum": family.checksum},
             "options": {"guide_tree": self.guide is not None, "added": added},
         }
-        return Rows(family.titles, letters, layout, family.alphabet), Provenance(
-            self.options, facts
-        )
+        rows = Rows(family.titles, letters, layout, family.alphabet)
+        return rows, Provenance(self.options, facts)
 
 
 def _read_guide(path: PathLike, family: Family) -> Tree:

@@ -1,4 +1,4 @@
-"""Hits of reads as the engine holds them, their figures, and their order."""
+"""Holds the hits of reads, derives their statistics, and ranks them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,7 @@ HIT = integers(
 
 class Hits(NamedTuple):
     records: Records
-    starts: Integers  # of each one's runs
+    starts: Integers  # of each hit's CIGAR runs
     runs: NDArray[np.uint32]
 
     @classmethod
@@ -35,27 +35,26 @@ class Hits(NamedTuple):
 
     @classmethod
     def in_turn(cls, records: Records, runs: NDArray[np.uint32]) -> Self:
-        """Where each hit's runs follow those of the one before."""
+        """Makes hits from records whose CIGAR runs are stored in the same order."""
         return cls(records, np.cumsum(records["runs"], dtype=np.int64) - records["runs"], runs)
 
     def take(self, rows: NDArray[Any]) -> Self:
-        """By their indices. The runs of the others stay."""
+        """Returns the hits at some indices. They share the CIGAR runs of all the hits."""
         return type(self)(self.records.take(rows), self.starts[rows], self.runs)
 
     def compacted(self) -> Self:
-        """With only their own runs, in turn."""
+        """Returns the hits with only their own CIGAR runs, in order."""
         counts = self.records["runs"]
         shifts = self.starts - (np.cumsum(counts, dtype=np.int64) - counts)
-        return self.in_turn(
-            self.records, self.runs[shifts.repeat(counts) + np.arange(counts.sum())]
-        )
+        runs = self.runs[shifts.repeat(counts) + np.arange(counts.sum())]
+        return self.in_turn(self.records, runs)
 
     def alignments(self) -> Runs:
         return Runs(self.runs, self.starts, self.starts + self.records["runs"])
 
 
 class Figures(NamedTuple):
-    """What follows from records, given the lengths of all reads and references."""
+    """Derives the statistics of hits, given the lengths of all reads and references."""
 
     records: Records
     read_lengths: Integers
@@ -81,9 +80,9 @@ _FIGURES: dict[str, Callable[[Figures], NDArray[Any]]] = {
 
 
 def ranked(records: Records, merits: NDArray[Any], best: bool) -> Integers:
-    """The rows by read, then falling merit, reference and strand. Other ties keep their order.
+    """Returns indices that sort hits by read, descending merit, reference and strand, stably.
 
-    With `best`, only those on the reference and strand of each read's first.
+    With `best`, a read keeps only the hits on the reference and strand of its best one.
     """
     targets = 2 * records["reference"].astype(np.int64) + records["minus"]
     order = np.lexsort((targets, -merits, records["read"].astype(np.uint16)))  # a radix sort

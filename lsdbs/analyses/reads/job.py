@@ -1,4 +1,4 @@
-"""The job that aligns a batch of reads with every reference."""
+"""Aligns a batch of reads with every reference."""
 
 from collections.abc import Callable
 
@@ -23,7 +23,7 @@ _ITEMS_AT_ONCE = 4096
 
 
 class Bundles:
-    """A batch's reads, in groups of about one length that fill the lanes."""
+    """Groups a batch's reads into bundles of similar length, which fill the SIMD lanes."""
 
     def __init__(self, reads: Sequences, strands: list[bool]) -> None:
         """`reads` are as `encode` gives them, with both strands if the minus strand is wanted."""
@@ -32,19 +32,16 @@ class Bundles:
         sides = [2 * self.reads - 1 - order if minus else order for minus in strands]
         self._lanes = np.stack(sides, axis=1).ravel()
         firsts = np.arange(0, len(self._lanes), BUNDLE_LANES)
-        self.letters: Integers = np.add.reduceat(reads.lengths(self._lanes), firsts)
+        self.residues: Integers = np.add.reduceat(reads.lengths(self._lanes), firsts)
         self._longest = reads.lengths(self._lanes[firsts])
 
-    def costs(self, rows: Integers) -> Integers:
-        """[bundle, reference], in cells."""
-        return np.outer(self.letters, rows) + _PAIR_CELLS
-
-    def thread_work(self, rows: Integers) -> Integers:
-        """Returns, for each [bundle, reference], the cells that fall to one thread of a GPU."""
-        return np.outer(self._longest, np.where(rows < LEAST_WARP_ROWS, rows, rows // LANES))
+    def work(self, lengths: Integers) -> tuple[Integers, Integers]:
+        """Returns the DP cells of each [bundle, reference], and those of one GPU thread."""
+        thread_rows = np.where(lengths < LEAST_WARP_ROWS, lengths, lengths // LANES)
+        return np.outer(self.residues, lengths) + _PAIR_CELLS, np.outer(self._longest, thread_rows)
 
     def pairs(self, bundles: Integers, references: Integers) -> Records:
-        """Of each bundle with its reference, in the order that the kernels like."""
+        """Returns the pairs of each bundle's reads with its reference, sorted by reference."""
         order = np.argsort(references, kind="stable")
         lanes = (bundles[order, None] * BUNDLE_LANES + np.arange(BUNDLE_LANES)).ravel()
         exists = lanes < len(self._lanes)
@@ -55,38 +52,36 @@ class Bundles:
 
 
 class AlignJob(ItemJob[Hits]):
-    """An item is a bundle against a reference. A unit is a cell."""
+    """Aligns reads. An item is a bundle against a reference, and a unit a DP cell."""
 
     piece = Hits
     pace = 1e10
     uses_gpu = True
 
     def __init__(self, references: Sequences, reads: Sequences, options: Options) -> None:
-        self._problem = ReadProblem.make(
-            options.scoring, matching(options.alphabet), reads, references
-        )
+        matches = matching(options.alphabet)
+        self._problem = ReadProblem.make(options.scoring, matches, reads, references)
         self._options, self._bundles = options, Bundles(reads, options.strands)
-        self._rows = references.lengths()
-        costs, thread_work = self._bundles.costs(self._rows), self._bundles.thread_work(self._rows)
+        self._reference_lengths = references.lengths()
+        costs, thread_work = self._bundles.work(self._reference_lengths)
         super().__init__(costs.ravel(), thread_work.ravel())
 
     def footprint(self, span: Span) -> int:
-        items, references = self.items(span), len(self._rows)
-        longest = self._bundles.letters[items.start // references] // BUNDLE_LANES
-        pair_bytes = self._options.hits * (_HIT_BYTES + 2 * int(min(longest, self._rows.max())))
+        items, references = self.items(span), len(self._reference_lengths)
+        longest = self._bundles.residues[items.start // references] // BUNDLE_LANES
+        shorter = int(min(longest, self._reference_lengths.max()))
         held = items.stop - items.start
-        return (
-            (min(held, _ITEMS_AT_ONCE) if self._options.best else held) * BUNDLE_LANES * pair_bytes
-        )
+        held = min(held, _ITEMS_AT_ONCE) if self._options.best else held
+        return held * BUNDLE_LANES * self._options.hits * (_HIT_BYTES + 2 * shorter)
 
     def runner(self, device: Device) -> Callable[[Span], list[Hits]]:
-        floors = self._options.floors(self._rows)
+        floors = self._options.floors(self._reference_lengths)
         finder = Finder(device, self._problem, self._bundles.reads, self._options, floors)
 
         def run(span: Span) -> list[Hits]:
-            items = range(self.size)[self.items(span)]
+            items, references = range(self.size)[self.items(span)], len(self._reference_lengths)
             parts = (items[k : k + _ITEMS_AT_ONCE] for k in range(0, len(items), _ITEMS_AT_ONCE))
-            places = (np.divmod(np.arange(p.start, p.stop), len(self._rows)) for p in parts)
+            places = (np.divmod(np.arange(p.start, p.stop), references) for p in parts)
             return [finder.hits(self._bundles.pairs(*each)) for each in places]
 
         return run

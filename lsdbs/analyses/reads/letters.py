@@ -1,4 +1,4 @@
-"""The letters of reads and references: their codes, their other strand, and which pairs match."""
+"""Encodes and complements the residues of reads and references, and says which match."""
 
 from collections.abc import Callable
 from itertools import product
@@ -37,7 +37,7 @@ _ENCODINGS = {
 
 
 def guess_alphabet(references: Batch) -> str:
-    """Short primers may be half ambiguity codes."""
+    """Tells `dna` from `protein`, allowing for short primers that are half ambiguity codes."""
     sample = _as_bytes("".join(letters[:10_000] for letters in references.letters[:1000]))
     is_iupac = FOREIGN not in sample.translate(_ENCODINGS["dna"])
     is_half_bases = 2 * len(sample.upper().translate(None, b"ACGTUN")) <= len(sample)
@@ -46,7 +46,7 @@ def guess_alphabet(references: Batch) -> str:
 
 
 def encode(batch: Batch, alphabet: str, source: str, both_strands: bool = False) -> Sequences:
-    """With both strands, sequence 2n - 1 - k is the reverse complement of sequence k."""
+    """Encodes a batch. With both strands, sequence 2n - 1 - k is the reverse complement of k."""
     text, lengths = _as_bytes("\n".join([*batch.letters, ""])), batch.lengths
     if both_strands:
         text += text[-2::-1].translate(_COMPLEMENTS[False]) + b"\n"
@@ -64,25 +64,25 @@ def encode(batch: Batch, alphabet: str, source: str, both_strands: bool = False)
 
 
 def codes_of(text: bytes, alphabet: str) -> NDArray[np.uint8]:
-    """FOREIGN for what is no letter."""
+    """Returns the code of each character, or FOREIGN if it is not in the alphabet."""
     return np.frombuffer(text.translate(_ENCODINGS[alphabet]), np.uint8)
 
 
 def reverse_complement(letters: str) -> str:
-    """In the same case, and as RNA if the letters are."""
+    """Returns the reverse complement in the same case, and as RNA if the sequence has a U."""
     is_rna = "U" in letters or "u" in letters
     return letters.encode()[::-1].translate(_COMPLEMENTS[is_rna]).decode()
 
 
 def matching(alphabet: str) -> NDArray[np.bool_]:
-    """[code, code]. Nucleotides match if they can be the same base, but N says nothing."""
+    """Returns which [code, code] match. Nucleotides do if they share a base and neither is N."""
     if alphabet == "protein":
         return np.diag(np.arange(CODES) < END)
     return relation(lambda these, those: bool(these & those) and max(len(these), len(those)) < 4)
 
 
 def relation(holds: Callable[[set[str], set[str]], bool]) -> NDArray[np.bool_]:
-    """[code, code] for nucleotides, by the bases that each stands for."""
+    """Returns a [code, code] table of `holds`, given the bases that each code stands for."""
     table = np.zeros((CODES, CODES), bool)
     for (a, these), (b, those) in product(BASES.items(), repeat=2):
         table[LETTERS.index(a), LETTERS.index(b)] = holds(set(these), set(those))

@@ -1,5 +1,4 @@
-"""Finds the hits of some pairs. Each round bans the aligned pairs of those before it, which is the
-method of Waterman and Eggert (1987)."""
+"""Finds each pair's hits in rounds that ban earlier ones' cells (Waterman and Eggert 1987)."""
 
 from collections.abc import Iterator
 
@@ -23,7 +22,7 @@ from lsdbs.kernels.text import Integers
 
 
 class Finder:
-    """For one device. The problem's reads are those of a batch of `count`, on any strands."""
+    """Finds hits on one device. The problem holds a batch of `count` reads, on any strands."""
 
     def __init__(
         self,
@@ -39,7 +38,7 @@ class Finder:
         self._filters = {name: x for name, x in options.minimums.items() if name not in SCORES}
 
     def hits(self, pairs: Records) -> Hits:
-        """Those that pass the filters. With `best`, a read keeps its best among these pairs."""
+        """Returns the hits that pass the filters. With `best`, each read keeps only its best."""
         hits = Hits.join(list(self._rounds(pairs)))
         if not self._filters:
             return hits
@@ -67,7 +66,7 @@ class Finder:
             pairs["first_ban"] = np.cumsum(pairs["bans"]) - pairs["bans"]
 
     def _records(self, pairs: Records) -> Records:
-        """As far as they are known before the traceback."""
+        """Returns the pairs' hits, with the fields that are known before the traceback."""
         records = np.zeros(len(pairs), HIT)
         records["read"] = np.minimum(pairs["read"], 2 * self._count - 1 - pairs["read"])
         records["minus"], records["reference"] = pairs["read"] >= self._count, pairs["reference"]
@@ -81,7 +80,7 @@ class Finder:
 def _with_more_bans(
     bans: Records, owners: Integers, kept: Integers, hits: Hits
 ) -> tuple[Records, Integers]:
-    """The bans of the pairs that were kept and those of their new hits, sorted by their pair."""
+    """Returns the kept pairs' bans with those of their new hits, and the pair that owns each."""
     hits = hits.compacted()
     counts, lengths, operations = hits.records["runs"], hits.runs >> 4, hits.runs & 15
     new = np.empty(len(lengths), BAN)

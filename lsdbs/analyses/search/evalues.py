@@ -1,4 +1,4 @@
-"""The E-values of hits, with or without the correction for composition."""
+"""Computes the E-values of hits, with or without the correction for composition."""
 
 import math
 
@@ -13,7 +13,7 @@ from lsdbs.scoring.background import FREQUENCY_BY_CODE
 # A true relative has the query's composition too, so little is made of short or mild biases.
 _LEAST_STRETCH = 50
 _PRIOR = 100 * FREQUENCY_BY_CODE
-_USUAL_LOSS = 0.02  # letters that align well are alike, even by chance
+_USUAL_LOSS = 0.02  # residues that align well are alike, even by chance
 _STEEPNESS = 8  # gaps make a strong bias far worse than λ alone says
 _LEAST_WEIGHT = 0.25
 
@@ -26,18 +26,14 @@ class Evalues:
         self.significance = Significance(statistics, options.db_size) if statistics else None
 
     def assign(self, hits: Hits) -> None:
-        hits["evalue"] = (
-            self.significance.evalues(
-                effective_scores(hits),
-                self._query_lengths[hits["query"]],
-                hits["length"].astype(np.int64),
-            )
-            if self.significance
-            else math.nan
-        )
+        if self.significance:
+            lengths = self._query_lengths[hits["query"]], hits["length"].astype(np.int64)
+            hits["evalue"] = self.significance.evalues(effective_scores(hits), *lengths)
+        else:
+            hits["evalue"] = math.nan
 
     def correct(self, hits: Hits, tracer: Tracer) -> None:
-        """No E-value falls, so a scan that went by the plain ones has missed no hit.
+        """Corrects E-values for composition. None falls, so the scan has missed no hit.
 
         It is quickest if a query's hits stand together.
         """

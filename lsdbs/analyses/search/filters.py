@@ -1,4 +1,4 @@
-"""From --taxids, --exclude-taxids, --taxonomy and --ids to the subjects that they admit."""
+"""Selects the subjects that --taxids, --exclude-taxids, --taxonomy and --ids admit."""
 
 import logging
 import re
@@ -36,7 +36,10 @@ class Filters:
     def parse(
         cls, taxids: Taxids, exclude_taxids: Taxids, taxonomy: PathLike | None, ids: PathLike | None
     ) -> Self:
-        wanted, unwanted = _taxids("--taxids", taxids), _taxids("--exclude-taxids", exclude_taxids)
+        wanted, unwanted = (
+            _parse_taxids("--taxids", taxids),
+            _parse_taxids("--exclude-taxids", exclude_taxids),
+        )
         if both := sorted({*wanted} & {*unwanted}):
             raise UsageError(f"--taxids and --exclude-taxids both name {some(both)}")
         if taxonomy is not None and not wanted + unwanted:
@@ -44,7 +47,7 @@ class Filters:
         return cls(wanted, unwanted, taxonomy and find_nodes(taxonomy), ids)
 
     def describe(self) -> str:
-        """As options on a command line."""
+        """Returns the filters as options on a command line."""
         given = {
             "--taxids": ",".join(map(str, self.taxids)),
             "--exclude-taxids": ",".join(map(str, self.exclude_taxids)),
@@ -67,23 +70,23 @@ class Filters:
         wanted, unwanted = np.array(self.taxids, np.int64), np.array(self.exclude_taxids, np.int64)
         named = np.union1d(wanted, unwanted)
         if self.taxonomy is None:
-            _warn_of(np.setdiff1d(named, known), name, "; --taxonomy would add descendants")
+            _warn_of_missing(np.setdiff1d(named, known), name, "; --taxonomy would add descendants")
         else:
             tree = Taxonomy(self.taxonomy)
-            _warn_of(np.setdiff1d(named, tree.taxa), tree.name)
+            _warn_of_missing(np.setdiff1d(named, tree.taxa), tree.name)
             remark = f", which {name} has; their lineage is unknown"
-            _warn_of(np.setdiff1d(known, np.union1d(tree.taxa, named)), tree.name, remark)
+            _warn_of_missing(np.setdiff1d(known, np.union1d(tree.taxa, named)), tree.name, remark)
             wanted, unwanted = tree.with_descendants(wanted), tree.with_descendants(unwanted)
         return np.setdiff1d(np.intersect1d(present, wanted) if len(wanted) else present, unwanted)
 
 
-def _warn_of(taxa: Integers, source: str, remark: str = "") -> None:
+def _warn_of_missing(taxa: Integers, source: str, remark: str = "") -> None:
     if len(taxa):
         kind = "taxon" if len(taxa) == 1 else "taxa"
         log.warning("%s: lacks the %s %s%s", source, kind, some(taxa.tolist()), remark)
 
 
-def _taxids(option: str, given: Taxids) -> list[int]:
+def _parse_taxids(option: str, given: Taxids) -> list[int]:
     if given is None:
         return []
     parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,4 +1,4 @@
-"""Lays the pairs of queries and subjects out on a job's line."""
+"""Maps the pairs of queries and subjects to positions in a job's work."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _LEAST_GROUP = 2048  # ...into groups of at least this many residues
 
 
 class Grid:
-    """The line runs through the database once for each group of queries. A unit is a cell."""
+    """Orders the work as a pass over the database per group of queries. A unit is a DP cell."""
 
     def __init__(self, queries: Sequences, database: Database) -> None:
         self._database, subjects = database, database.subjects
@@ -44,7 +44,7 @@ class Grid:
         return self._starts[group] + self._rows[group] * int(self._offsets[subject])
 
     def blocks(self, span: Span) -> Iterator[tuple[range, range]]:
-        """The queries and the subjects of a span, for each group that it touches."""
+        """Yields the queries and the subjects of a span, for each group that it touches."""
         for group in range(bisect_right(self._starts, span.start) - 1, len(self.groups)):
             start = max(span.start, self._starts[group])
             stop = min(span.stop, self._starts[group + 1])

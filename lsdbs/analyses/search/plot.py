@@ -26,7 +26,7 @@ log = logging.getLogger("lsdbs")
 
 _MOST_QUERIES = 12
 _MOST_POINTS = 10_000  # of the other subjects, and of the hits
-_COLUMNS = 3
+_PANELS_PER_ROW = 3
 _COLOURS = {"local": ("#a9c7e8", "#0b5cad"), "global": ("#f3c9a0", "#c2510a")}  # subjects, hits
 
 Points = NDArray[np.float64]  # lengths and scores
@@ -80,54 +80,34 @@ class Plot:
             panel.hits[kind] = np.hstack([panel.hits[kind], new])[:, :_MOST_POINTS]
 
     def draw(self, figure: Any) -> None:
-        columns = min(len(self._panels), _COLUMNS)
+        columns = min(len(self._panels), _PANELS_PER_ROW)
         rows = math.ceil(len(self._panels) / columns)
         figure.set_size_inches(2.5 + 4.5 * columns, 1 + 3.5 * rows)
         for number, panel in enumerate(self._panels, 1):
             self._draw_panel(axes := figure.add_subplot(rows, columns, number), panel)
-        figure.legend(
-            *axes.get_legend_handles_labels(),
-            loc="outside lower center",
-            ncols=2 * min(columns, 2),
-            frameon=False,
-        )
+        entries, across = axes.get_legend_handles_labels(), 2 * min(columns, 2)
+        figure.legend(*entries, loc="outside lower center", ncols=across, frameon=False)
 
     def _draw_panel(self, axes: Any, panel: _Panel) -> None:
         axes.set(xscale="log", xlabel="subject length", ylabel="score")
-        if any(
-            (abs(each[1]) > 300).any() for each in (*panel.subjects.values(), *panel.hits.values())
-        ):
+        points = [*panel.subjects.values(), *panel.hits.values()]
+        if any((abs(scores) > 300).any() for _, scores in points):
             axes.set_yscale("symlog", linthresh=100)
             axes.yaxis.get_major_locator().set_params(subs=(1, 3))
         others = "all subjects" if self._step == 1 else f"1 subject in {self._step:,}"
         for kind in self._kinds:
             faint, strong = _COLOURS[kind]
-            axes.scatter(
-                *panel.subjects[kind],
-                s=5,
-                c=faint,
-                lw=0,
-                rasterized=True,
-                label=f"{kind} score, {others}",
-            )
-            axes.scatter(
-                *panel.hits[kind],
-                s=22,
-                facecolors="none",
-                edgecolors=strong,
-                zorder=3,
-                label=f"{kind} score, hits",
-            )
+            dots = {"s": 5, "c": faint, "lw": 0, "rasterized": True}
+            rings = {"s": 22, "facecolors": "none", "edgecolors": strong, "zorder": 3}
+            axes.scatter(*panel.subjects[kind], **dots, label=f"{kind} score, {others}")
+            axes.scatter(*panel.hits[kind], **rings, label=f"{kind} score, hits")
         length = panel.length
         axes.axvline(length, color="#777777", linewidth=0.6, zorder=0)
         if self._options.mode == "hybrid":
-            axes.axvspan(
-                *(length * each / 100 for each in self._options.window), color="#f2f2f2", zorder=-1
-            )
-        axes.set_title(
-            f"{identifier(panel.title)[:40]!a}"[1:-1] + f", {counted(length, 'residue')}",
-            parse_math=False,
-        )
+            low, high = (length * percent / 100 for percent in self._options.window)
+            axes.axvspan(low, high, color="#f2f2f2", zorder=-1)
+        name = ascii(identifier(panel.title)[:40])[1:-1]
+        axes.set_title(f"{name}, {counted(length, 'residue')}", parse_math=False)
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter("{x:,.0f}")
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,4 +1,4 @@
-"""Puts hits in their order, and keeps the best of each query."""
+"""Ranks hits, and keeps the best of each query."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ Hits = NDArray[np.void]
 
 
 def join(parts: Sequence[Hits]) -> Hits:
-    """As plain bytes, since NumPy would compare the types and copy a field at a time."""
+    """Concatenates hits as bytes, since NumPy would compare types and copy a field at a time."""
     return np.frombuffer(b"".join([part.view(np.uint8).data for part in parts]), HIT)
 
 
@@ -45,7 +45,7 @@ def shortlist(hits: Hits, options: Options) -> Hits:
 
 
 def beyond_top(hits: Hits, options: Options) -> NDArray[np.bool_]:
-    """Which of the sorted hits --top leaves out."""
+    """Marks the sorted hits that --top leaves out."""
     if not options.top or not len(hits):
         return np.zeros(len(hits), bool)
     first_of_query = _run_starts(hits, ["query"])
@@ -56,7 +56,7 @@ def beyond_top(hits: Hits, options: Options) -> NDArray[np.bool_]:
 
 
 def _run_starts(hits: Hits, fields: list[str]) -> NDArray[np.intp]:
-    """For each hit, where the run of hits that equal it in these fields starts."""
+    """Returns, for each hit, the start of the run of hits that equal it in these fields."""
     changes = np.zeros(len(hits), bool)
     for field in fields:
         changes[1:] |= hits[field][1:] != hits[field][:-1]

@@ -1,4 +1,4 @@
-"""The jobs that score every pair, and keep each query's best hits."""
+"""Scores every query against every subject, and keeps each query's best hits."""
 
 import math
 from abc import abstractmethod
@@ -25,7 +25,7 @@ from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
 # changes by less than 1.
-_CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
+_LENGTH_CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
 
 # While they are scanned and sorted.
 _SUBJECT_BYTES = 64
@@ -47,11 +47,7 @@ class ScanJob(Job[Hits]):
     uses_gpu = True
 
     def __init__(
-        self,
-        database: Database,
-        packed: PackedQueries,
-        options: Options,
-        selection: Selection,
+        self, database: Database, packed: PackedQueries, options: Options, selection: Selection
     ) -> None:
         self._database, self._packed, self._selection = database, packed, selection
         self._options = options
@@ -71,17 +67,15 @@ class ScanJob(Job[Hits]):
         return self._grid.boundary(position)
 
     def footprint(self, span: Span) -> int:
-        options, total = self._options, 0
+        most, total = 0 if self._options.keep_ties else self._options.top, 0
         for queries, subjects in self._grid.blocks(span):
-            hits = (
-                len(subjects) if options.keep_ties else min(options.top or math.inf, len(subjects))
-            )
+            hits = min(most or math.inf, len(subjects))
             total += self._database.subjects.part(subjects.start, subjects.stop).residues
             total += _SUBJECT_BYTES * len(subjects) + _HIT_BYTES * len(queries) * int(hits)
         return total
 
     def thread_work(self, span: Span) -> float:
-        """A warp shares a pair, and a stretch of the database starts with its longest subject."""
+        """Returns a GPU thread's cells in the span's first, longest subject. A warp shares it."""
         _, subjects = next(self._grid.blocks(span))
         return self._longest_query * int(self._lengths(subjects[:1])[0]) / LANES
 
@@ -113,7 +107,7 @@ class ScanJob(Job[Hits]):
             self.heed(self.advise(self._seen.merged()))
 
     def advise(self, result: Hits) -> Hits | None:
-        """The runners-up."""
+        """Returns the runners-up, which later hits must equal, or None if there are none."""
         runners_up = result[beyond_top(result, self._options)]
         return runners_up if len(runners_up) else None
 
@@ -163,7 +157,7 @@ class LocalScan(ScanJob):
             scores = np.repeat(self._least_score[rows, None], len(present), axis=1)
             most = self._most_evalue[rows].copy()
             if evalues.significance and most.min() < math.inf:
-                limits = query_lengths, _CLASSES[present], _CLASSES[present + 1] - 1
+                limits = query_lengths, _LENGTH_CLASSES[present], _LENGTH_CLASSES[present + 1] - 1
                 scores = np.maximum(scores, evalues.significance.least_scores(most, *limits))
 
             found = scanner.scan(Floors(subjects.start, classes, scores.astype(np.int32)))
@@ -195,14 +189,14 @@ class LocalScan(ScanJob):
 def _classify(subjects: Sequences) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
     """Returns the classes that occur, and for each subject its class's place among those."""
     firsts = length_changes(subjects)
-    classes = np.searchsorted(_CLASSES, subjects.lengths(firsts), side="right") - 1
+    classes = np.searchsorted(_LENGTH_CLASSES, subjects.lengths(firsts), side="right") - 1
     present = np.flatnonzero(counts := np.bincount(classes))
     places = (np.cumsum(counts > 0) - 1).astype(np.uint8)
     return present, places[classes].repeat(np.diff(firsts, append=len(subjects)))
 
 
 class GlobalScan(ScanJob):
-    """In a hybrid search it scores only the subjects in each query's window."""
+    """Scores pairs globally. A hybrid search scores only the subjects in each query's window."""
 
     # Where windows hold no subjects the line costs nothing, which makes a device look far too fast.
     largest_piece = 2e11

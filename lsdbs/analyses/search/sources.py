@@ -1,4 +1,4 @@
-"""Reads queries: sequences, matrices or alignments."""
+"""Reads queries, which are sequences, PSSMs or alignments."""
 
 import logging
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ log = logging.getLogger("lsdbs")
 LONGEST_QUERY = 10_000_000  # keeps any local score within 32 bits
 
 _IMPLIED = {"pssm": "pssm"} | dict.fromkeys(("a2m", "a3m", "clustal", "stockholm"), "alignment")
-_FARTHEST_SCALE = 1.5  # of a saved matrix's scores, from the substitution matrix's
+_FARTHEST_SCALE = 1.5  # of a saved PSSM's scores, from the substitution matrix's
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Sources:
 
     @classmethod
     def find(cls, path: PathLike, query_format: str | None) -> Self:
-        """A folder stands for the matrices and alignments in it."""
+        """Finds the files of queries. A folder stands for the PSSMs and alignments in it."""
 
         def kind(file: PathLike) -> str:
             return query_format or _IMPLIED.get(implied_format(file) or "", "sequences")
@@ -44,11 +44,9 @@ class Sources:
             files = sorted(f for f in Path(path).iterdir() if f.is_file() and f.name[0] != ".")
         if found := [file for file in files if kind(file) != "sequences"]:
             if others := [file.name for file in files if kind(file) == "sequences"]:
-                log.info("%s: by their endings, these are no queries: %s", path, some(others))
+                log.info("%s: by their extensions, these are not queries: %s", path, some(others))
             return cls({file: kind(file) for file in found})
-        raise LsdbsError(
-            f"{path}: is a folder without matrices or alignments; the queries come first"
-        )
+        raise LsdbsError(f"{path}: is a folder without PSSMs or alignments; the queries come first")
 
     @property
     def have_profiles(self) -> bool:
@@ -59,32 +57,28 @@ class Sources:
             if kind == "sequences":
                 yield from (Query(*record) for record in read_fasta(path, LONGEST_QUERY))
                 continue
-            for query in (
-                _matrices(path, scoring) if kind == "pssm" else [self._aligned(path, scoring)]
-            ):
+            read = _read_pssm_queries if kind == "pssm" else self._read_aligned
+            for query in read(path, scoring):
                 if len(query.codes) > LONGEST_QUERY:
                     raise LsdbsError(f"{describe(path)}: has over {LONGEST_QUERY:,} positions")
                 yield query
 
-    def _aligned(self, path: PathLike, scoring: Scoring) -> Query:
+    def _read_aligned(self, path: PathLike, scoring: Scoring) -> Iterator[Query]:
         (title, codes), others = read_alignment(path)
         if len(self.formats) == 1:
             rows = counted(len(others) + 1, "aligned sequence")
-            log.info("%s: one matrix from %s, with the first as the query", describe(path), rows)
-        return Query(title, codes, estimate(scoring, codes, others), others)
+            log.info("%s: one PSSM from %s, with the first as the query", describe(path), rows)
+        yield Query(title, codes, estimate(scoring, codes, others), others)
 
 
-def _matrices(path: PathLike, scoring: Scoring) -> Iterator[Query]:
-    """The format holds no name, so they are called after their file."""
+def _read_pssm_queries(path: PathLike, scoring: Scoring) -> Iterator[Query]:
+    """Yields a file's PSSMs as queries. The format has no names, so they get the file's."""
     name = short_name(path)
     name = "_".join((name[: name.lower().rfind(extension(path))] or name).split())
     for number, (codes, profile) in enumerate(read_pssms(path, scoring), 1):
         if ungapped := scoring.ungapped():
-            worth = lambda_of(profile.scores, FREQUENCY_BY_CODE) / ungapped.lambda_
-            if not 1 / _FARTHEST_SCALE < worth < _FARTHEST_SCALE:
-                log.warning(
-                    "%s: is not on the scale of %s, so E-values do not hold",
-                    describe(path),
-                    scoring.matrix.name,
-                )
+            scale = lambda_of(profile.scores, FREQUENCY_BY_CODE) / ungapped.lambda_
+            if not 1 / _FARTHEST_SCALE < scale < _FARTHEST_SCALE:
+                names = describe(path), scoring.matrix.name
+                log.warning("%s: is not on the scale of %s, so E-values do not hold", *names)
         yield Query(name if number == 1 else f"{name}_{number}", codes, profile)

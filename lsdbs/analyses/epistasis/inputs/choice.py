@@ -25,9 +25,8 @@ def find_genotypes(prefix: PathLike) -> tuple[Reader, list[Path]]:
     """Returns the reader for the format, and the files that it takes."""
     name = os.fspath(prefix)
     for extensions, reader in _READERS.items():
-        if stem := next(
-            (name.removesuffix(each) for each in extensions if name.endswith(each)), None
-        ):
+        stems = (name.removesuffix(each) for each in extensions if name.endswith(each))
+        if stem := next(stems, None):
             return reader, [Path(stem + each) for each in extensions]
     for extensions, reader in _READERS.items():
         if Path(name + extensions[0]).exists():

@@ -1,6 +1,6 @@
 """Reads PLINK's .bed, .bim and .fam, and its .ped and .map.
 
-A .bed is a table of two bits a call, which NumPy reads in less time than bed-reader takes to load.
+A .bed has two bits per call, which NumPy reads in less time than bed-reader takes to load.
 """
 
 from collections.abc import Iterator

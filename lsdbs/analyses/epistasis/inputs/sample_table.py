@@ -52,9 +52,8 @@ def read_columns(path: PathLike, samples: list[Sample], wanted: Sequence[str]) -
         if k < ids[0] and all(row.cell(k) == str(n) for n, row in enumerate(body, 1)):
             continue  # it numbers the rows
         if heading or k > ids[0]:
-            columns.append(
-                Column(heading or f"column {k + 1}", [(r.line, r.cell(k)) for r in ordered])
-            )
+            cells = [(row.line, row.cell(k)) for row in ordered]
+            columns.append(Column(heading or f"column {k + 1}", cells))
         elif len(texts) > 1 and not header.filled:
             log.warning("%s: column %d is left out, as it stands before the ids", name, k + 1)
     return _choose_columns(columns, wanted, name)
@@ -112,9 +111,7 @@ def _choose_ids(candidates: dict[Ids, dict[int, int]], header: Row, name: str) -
     named = [ids for ids in headed if header.cell(ids[-1]).upper().endswith("IID")]
     best, *others = named or headed or candidates
     for ids in others:
-        if any(
-            candidates[best].get(line, place) != place for line, place in candidates[ids].items()
-        ):
+        if any(candidates[best].get(line, k) != k for line, k in candidates[ids].items()):
             columns = " and ".join(str(k + 1) for k in sorted(best + ids))
             raise LsdbsError(f"{name}: columns {columns} could both be the ids; head one IID")
     return best

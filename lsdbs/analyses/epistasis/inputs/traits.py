@@ -63,11 +63,10 @@ class Traits:
         dropped = {"no_phenotype": int(np.isnan(status).sum()), "no_covariate": int(lacks.sum())}
         cases, controls = (np.flatnonzero((status == code) & ~lacks) for code in (1, 0))
         if not len(cases) or not len(controls):
-            lacking = " and no ".join(
-                ["cases"] * (not len(cases)) + ["controls"] * (not len(controls))
-            )
+            lacking = ["cases"] * (not len(cases)) + ["controls"] * (not len(controls))
+            which = " and no ".join(lacking)
             raise LsdbsError(
-                f"{source}: has no {lacking}{' with all covariates' * bool(lacks.any())};"
+                f"{source}: has no {which}{' with all covariates' * bool(lacks.any())};"
                 f" {dropped['no_phenotype']:,} of {len(status):,} samples have no phenotype"
             )
         covariates = {}
@@ -94,9 +93,8 @@ class Traits:
             return {}
         lists = [self.covar_name] if isinstance(self.covar_name, str) else self.covar_name or []
         wanted = [name.strip() for names in lists for name in names.split(",") if name.strip()]
-        return _parse_covariates(
-            read_columns(self.covar, file.samples, wanted), describe(self.covar)
-        )
+        columns = read_columns(self.covar, file.samples, wanted)
+        return _parse_covariates(columns, describe(self.covar))
 
 
 def _choose_phenotype(columns: list[Column], source: str) -> Column:

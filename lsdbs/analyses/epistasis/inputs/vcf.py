@@ -48,13 +48,9 @@ def read_vcf(path: Path) -> GenotypeFile:
     def parse(line: int, text: str) -> tuple[Snp, bytes]:
         if (columns := text.count("\t") + 1) != len(heading):
             raise LsdbsError(f"{path}: line {line}: has {columns} columns, and not {len(heading)}")
-        chromosome, position, name, reference, others, *_, keys, calls = text.split(
-            "\t", _FIXED_COLUMNS
-        )
+        chromosome, position, name, ref, alt, *_, keys, calls = text.split("\t", _FIXED_COLUMNS)
         place = parse_position(position, f"{path}: line {line}")
-        snp = Snp(
-            chromosome, name, place, others.upper(), reference.upper(), "," not in others
-        ).named()
+        snp = Snp(chromosome, name, place, alt.upper(), ref.upper(), "," not in alt).named()
         if keys.partition(":")[0] != "GT":
             raise LsdbsError(f"{path}: line {line}: has no GT; this test needs hard calls")
         if not snp.is_biallelic:

@@ -1,1 +1,1 @@
-"""The formats that an alignment is written in."""
+"""Writes an alignment in each of its formats."""

@@ -1,4 +1,4 @@
-"""An alignment as one HTML page, which loads nothing and can be read without its script."""
+"""Writes an alignment as one HTML page, which loads nothing and is readable without scripts."""
 
 from html import escape
 from pathlib import Path
@@ -28,9 +28,8 @@ def write_page(file: TextIO, rows: Rows) -> None:
             conservation=f"M0 1{''.join(steps)}V1z",
         )
     )
-    for name, title, place, row in zip(
-        names, rows.titles, rows.tree.leftmost_leaves(), rows, strict=False
-    ):
+    places = rows.tree.leftmost_leaves()
+    for name, title, place, row in zip(names, rows.titles, places, rows, strict=False):
         file.write(
             f'<div class="row" style="--place:{place}">'
             f'<span class="name" title="{escape(title)}">{escape(name)}</span>'

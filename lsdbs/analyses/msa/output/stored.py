@@ -1,7 +1,7 @@
-"""An alignment's tables in a results file."""
+"""Writes and reads an alignment's tables in an HDF5 results file."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.rows import Rows, take_apart
@@ -33,10 +33,9 @@ def write_rows(path: PathLike, rows: Rows, provenance: Provenance[Options], run:
     texts, lengths = iter(rows), rows.layout.lengths()
     with hdf5.create(path, KIND, provenance) as writer:
         for part in chunks(len(rows), 1 + _CELLS_AT_ONCE // rows.layout.width):
-            titles, some = rows.titles[part], Texts.of(list(islice(texts, part.stop - part.start)))
-            writer.append(
-                "sequences", {"title": Texts.of(titles), "length": lengths[part], "row": some}
-            )
+            titles, aligned = rows.titles[part], list(islice(texts, part.stop - part.start))
+            described: dict[str, Any] = {"title": Texts.of(titles), "length": lengths[part]}
+            writer.append("sequences", described | {"row": Texts.of(aligned)})
         writer.append("columns", {"conservation": rows.conservation()})
         writer.end(run)
 

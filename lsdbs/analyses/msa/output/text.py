@@ -1,6 +1,7 @@
-"""An alignment's text formats."""
+"""Writes an alignment's text formats."""
 
 import json
+from itertools import count
 from typing import TextIO
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from lsdbs.analyses.msa.rows import GAP, Rows
 from lsdbs.formats.fasta import identifier
 
-_LINE = 60  # columns
+_LINE_WIDTH = 60  # columns
 
 # Clustal marks a column with `:` or `.` if all of its residues are in one of these groups.
 _STRONG = ("STA", "NEQK", "NHQK", "NDEQ", "QHRK", "MILV", "MILF", "HY", "FYW")
@@ -17,7 +18,7 @@ _WEAK = ("CSA", "ATV", "SAG", "STNK", "STPA", "SGND", "SNDEQK", "NDEQHK", "NEQHR
 
 def write_fasta(file: TextIO, rows: Rows) -> None:
     for title, row in zip(rows.titles, rows, strict=True):
-        lines = [row[first : first + _LINE] for first in range(0, len(row), _LINE)]
+        lines = [row[first : first + _LINE_WIDTH] for first in range(0, len(row), _LINE_WIDTH)]
         file.write("\n".join([f">{title}", *lines, ""]))
 
 
@@ -30,13 +31,13 @@ def write_json(file: TextIO, rows: Rows) -> None:
 
 def write_clustal(file: TextIO, rows: Rows) -> None:
     file.write("CLUSTAL multiple sequence alignment by lsdbs\n\n")
-    labels, marks = _labels(rows), _marks(rows)
-    for number, block in enumerate(rows.blocks(_LINE)):
+    labels, marks = _labels(rows), _conservation_line(rows)
+    for first, block in zip(count(0, _LINE_WIDTH), rows.blocks(_LINE_WIDTH)):
         text, width = block.tobytes().decode(), block.shape[1]
         file.write("\n")
         for k, label in enumerate(labels):
             file.write(f"{label}{text[k * width : (k + 1) * width]}\n")
-        file.write(f"{'':{len(labels[0])}}{marks[number * _LINE : (number + 1) * _LINE]}\n")
+        file.write(f"{'':{len(labels[0])}}{marks[first : first + width]}\n")
 
 
 def write_stockholm(file: TextIO, rows: Rows) -> None:
@@ -56,7 +57,7 @@ def write_phylip(file: TextIO, rows: Rows) -> None:
 
 
 def write_a3m(file: TextIO, rows: Rows) -> None:
-    """The first sequence's columns are the match states. Residues in others are in lower case."""
+    """Writes A3M. The first row's columns are the match states, and insertions are lower case."""
     is_match = np.zeros(rows.layout.width, bool)
     is_match[rows.layout[0]] = True
     for title, row in zip(rows.titles, rows, strict=True):
@@ -66,13 +67,13 @@ def write_a3m(file: TextIO, rows: Rows) -> None:
 
 
 def _labels(rows: Rows) -> list[str]:
-    """Whole names, in a field that also suits a strict PHYLIP reader if all are short."""
+    """Returns the names padded to one width, which suits strict PHYLIP if all are short."""
     names = rows.names
     width = max(10, *(len(name) + 1 for name in names))
     return [name.ljust(width) for name in names]
 
 
-def _marks(rows: Rows) -> str:
+def _conservation_line(rows: Rows) -> str:
     marks = np.full(rows.layout.width, " ")
     for mark, groups in ((".", _WEAK), (":", _STRONG)) if rows.alphabet == "protein" else ():
         for group in groups:

@@ -43,13 +43,12 @@ _MARKUP = {"stockholm": ("#", "//"), "clustal": ("CLUSTAL",)}  # what a row cann
 
 
 def check_names(outfmt: str, titles: Sequence[str]) -> None:
-    """Says what a format cannot hold, before any work is done."""
+    """Refuses names that a format cannot hold, and notes if it drops their descriptions."""
     names = list(map(identifier, titles))
     if outfmt in _MARKUP:
         faults = [(name, "it is used twice") for name in repeated_names(titles)]
-        faults += [
-            (name, "it reads as markup") for name in names if name.startswith(_MARKUP[outfmt])
-        ]
+        markup = _MARKUP[outfmt]
+        faults += [(name, "it reads as markup") for name in names if name.startswith(markup)]
         if faults:
             raise LsdbsError(
                 f"{outfmt.title()} cannot hold the name {faults[0][0]}, since {faults[0][1]};"
@@ -61,10 +60,8 @@ def check_names(outfmt: str, titles: Sequence[str]) -> None:
 
 def check_room(outfmt: str, family: Family, memory: int) -> None:
     if outfmt in ("html", "newick"):
-        needed, what = (
-            family.footprint + joining_bytes(len(family)),
-            f"the tree of {len(family):,} sequences",
-        )
+        needed = family.footprint + joining_bytes(len(family))
+        what = f"the tree of {len(family):,} sequences"
         require_memory(memory, needed, what, "ask for no tree, and no HTML")
 
 

@@ -1,6 +1,7 @@
 """Writes each read to its sample's file, or to that of the unassigned, and counts them."""
 
 from collections import Counter, defaultdict
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -46,16 +47,13 @@ class SampleFiles:
         self._counts.update(verdicts["sample"].tolist())
 
     def finish(self) -> dict[str, Any]:
-        """Writes the summary, and returns the same."""
+        """Writes summary.tsv, and returns its counts and file names."""
         unassigned, *files = (name for name, _ in self._files)
         samples = {name: self._counts[k] for k, name in enumerate(self._samples)}
         reasons = {reason: self._counts[k] for k, reason in REASONS.items()}
         rows = [
             ("sample", "reads", "file", "reason"),
-            *(
-                (table_cell(name), n, file, "")
-                for (name, n), file in zip(samples.items(), files, strict=True)
-            ),
+            *zip(map(table_cell, samples), samples.values(), files, repeat("")),
             *((_UNASSIGNED, n, unassigned, reason) for reason, n in reasons.items()),
         ]
         self._summary("".join("\t".join(map(str, row)) + "\n" for row in rows))

@@ -1,4 +1,4 @@
-"""The job that finds the primers in a batch of reads, and from their tags the samples."""
+"""Finds the primers in a batch of reads, and assigns the reads to samples by their tags."""
 
 from functools import partial
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Verdicts(NamedTuple):
 
 
 class DemuxJob(ItemJob[Verdicts]):
-    """An item is a bundle against all primers. A unit is a cell."""
+    """Assigns reads to samples. An item is a bundle against all primers, and a unit a DP cell."""
 
     piece = Verdicts
     pace = 2e9
@@ -42,23 +42,26 @@ class DemuxJob(ItemJob[Verdicts]):
         scoring = Scoring(Matrix("primers", scores), GAP_OPEN, GAP_EXTEND)
         self._options = Options(scoring, alphabet="dna", hits=_SITES)
         self._problem = ReadProblem.make(scoring, reader.fits.T, reads, reader.primers)
-        self._bundles, self._rows = Bundles(reads, self._options.strands), reader.primers.lengths()
-        costs, thread_work = self._bundles.costs(self._rows), self._bundles.thread_work(self._rows)
+        self._bundles = Bundles(reads, self._options.strands)
+        self._primer_lengths = reader.primers.lengths()
+        costs, thread_work = self._bundles.work(self._primer_lengths)
         super().__init__(costs.sum(axis=1), thread_work.max(axis=1))
 
     def footprint(self, span: Span) -> int:
         items = self.items(span)
         site_bytes = _SITE_BYTES + 12 * len(self._design.owners)
-        return int(items.stop - items.start) * BUNDLE_LANES * len(self._rows) * site_bytes
+        sites = int(items.stop - items.start) * BUNDLE_LANES * len(self._primer_lengths)
+        return sites * site_bytes
 
     def runner(self, device: Device) -> Runner[list[Verdicts]]:
         reader, count = self._design.reader, self._bundles.reads
         # No error costs more than a deletion, so no site within the allowed errors scores less.
-        floors = MATCH * self._rows - (MATCH + GAP_EXTEND) * reader.primer_errors.astype(float)
+        losses = (MATCH + GAP_EXTEND) * reader.primer_errors.astype(float)
+        floors = MATCH * self._primer_lengths - losses
         finder = Finder(device, self._problem, count, self._options, floors)
 
         def run(span: Span) -> Unfinished[list[Verdicts]]:
-            items, primers = self.items(span), len(self._rows)
+            items, primers = self.items(span), len(self._primer_lengths)
             places = np.divmod(np.arange(items.start * primers, items.stop * primers), primers)
             hits = finder.hits(self._bundles.pairs(*places)).records
             parts = hits["read"] % -(-(items.stop - items.start) * BUNDLE_LANES // _CHORE_READS)
@@ -69,7 +72,7 @@ class DemuxJob(ItemJob[Verdicts]):
 
     def _judge(self, hits: Records, cpu: Cpu) -> list[Verdicts]:
         read, primer, minus = (hits[n].astype(np.int64) for n in ("read", "reference", "minus"))
-        ends = hits["read_end"] + self._rows[primer] - hits["reference_end"]
+        ends = hits["read_end"] + self._primer_lengths[primer] - hits["reference_end"]
         stranded = np.where(minus, 2 * self._bundles.reads - 1 - read, read)
         readings = self._design.reader.read(self._reads, np.stack([stranded, primer, ends], axis=1))
         sites = Sites(read, minus, primer, self._reads.lengths(read), *readings)

@@ -49,7 +49,7 @@ def read_tags(path: PathLike) -> TagTable:
     lines: dict[str, int] = {}
     samples = []
     for row in rows:
-        where, tag = f"{name}: line {row.line}", _letters(row.cell(tag_column)).replace("U", "T")
+        where, tag = f"{name}: line {row.line}", _bases(row.cell(tag_column)).replace("U", "T")
         if header.cells and any(row.cells[len(header.cells) :]):
             raise LsdbsError(f"{where}: has more columns than the header")
         if not _TAG.fullmatch(tag) or len(tag) > LONGEST_TAG:
@@ -69,17 +69,17 @@ def _heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell).lower()
 
 
-def _letters(cell: str) -> str:
+def _bases(cell: str) -> str:
     return "".join(cell.split()).upper()
 
 
 def _is_mostly_bases(cell: str, share: float) -> bool:
-    letters = _letters(cell)
+    letters = _bases(cell)
     return sum(map(letters.count, "ACGTUN")) >= share * max(len(letters), 3)
 
 
 def _looks_like_dna(cell: str) -> bool:
-    """Tolerates a typing error, so that its row is refused and not skipped."""
+    """Tells whether a cell is DNA. A typo passes, so that its row is refused and not skipped."""
     return _heading(cell) != "tag" and _is_mostly_bases(cell, 0.8)
 
 
@@ -87,9 +87,8 @@ def _tag_rows(rows: list[Row]) -> list[Row]:
     """Keeps only the data section of an Illumina sheet, or the barcodes of a mothur file."""
     for number, row in enumerate(rows):
         if row.cells[0].lower() in ("[data]", "[bclconvert_data]"):
-            return list(
-                takewhile(lambda row: not _SECTION.fullmatch(row.cells[0]), rows[number + 1 :])
-            )
+            below = rows[number + 1 :]
+            return list(takewhile(lambda row: not _SECTION.fullmatch(row.cells[0]), below))
     barcodes = [
         row for row in rows if row.cells[0].lower() == "barcode" and _looks_like_dna(row.cell(1))
     ]
@@ -155,10 +154,9 @@ def _sample_column(headings: list[str], rows: list[Row], tag_column: int, name: 
 
 
 def _primers(headings: list[str], rows: list[Row], pattern: re.Pattern[str]) -> list[str]:
-    cells = (
-        row.cell(k) for k, each in enumerate(headings) if pattern.fullmatch(each) for row in rows
-    )
-    return list(filter(None, dict.fromkeys(_letters(p) for cell in cells for p in cell.split(","))))
+    columns = [k for k, heading in enumerate(headings) if pattern.fullmatch(heading)]
+    cells = (row.cell(k) for k in columns for row in rows)
+    return list(filter(None, dict.fromkeys(_bases(p) for cell in cells for p in cell.split(","))))
 
 
 def _warn_of_skipped(rows: list[Row], lines: dict[str, int], name: str) -> None:

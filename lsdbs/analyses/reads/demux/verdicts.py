@@ -1,4 +1,4 @@
-"""From the sites of primers in a read to its sample, and the part of it that is kept."""
+"""Decides each read's sample, and where it is trimmed, from the sites of its primers."""
 
 from typing import Any, NamedTuple, Self
 
@@ -10,14 +10,14 @@ from lsdbs.analyses.reads.demux.table import LONGEST_TAG
 from lsdbs.kernels.reads import TOO_MANY, Records, integers
 from lsdbs.kernels.text import Integers
 
-# A read keeps the letters from `start` up to `stop`, of its reverse complement if `minus`.
+# A read keeps the bases from `start` up to `stop`, of its reverse complement if `minus`.
 VERDICT = integers("read sample minus start stop")
 NO_PRIMER, NO_TAG, AMBIGUOUS = -1, -2, -3  # in place of a sample
 REASONS = {NO_PRIMER: "no_primer", NO_TAG: "no_tag", AMBIGUOUS: "ambiguous"}
 
-# 14 letters match by chance in one of 200,000 reads of 1,500. Each error allows about 4^3 times as
+# 14 bases match by chance in one of 200,000 reads of 1,500. Each error allows about 4^3 times as
 # many matches, and a read has up to 4^5 times as many places as its end.
-_CREDIBLE_LETTERS, _ERROR_LETTERS, _END_LETTERS = 14, 3, 5
+_CREDIBLE_BASES, _ERROR_BASES, _END_BASES = 14, 3, 5
 
 
 class Sites(NamedTuple):
@@ -34,18 +34,17 @@ class Sites(NamedTuple):
 
 
 def judge(sites: Sites, design: Design) -> Records:
-    """A VERDICT for each read that has a primer."""
+    """Returns a VERDICT for each read that has a primer."""
     sites = sites.take(sites.errors < TOO_MANY)
     reads, owner = np.unique(sites.read, return_inverse=True)
     verdicts = np.zeros(len(reads), VERDICT)
     verdicts["read"], verdicts["sample"] = reads, NO_TAG
 
-    # A reading is a site with a tag. Each end of a read has its say by its best such site.
+    # A reading is a site with a tag. Only the best such site at each end of a read counts.
     site, tag = np.nonzero((sites.tag_errors < TOO_MANY) & (sites.primer < design.tagged)[:, None])
     ends, errors = 2 * owner + sites.minus, sites.tag_errors[site, tag].astype(np.int64)
-    cost = (sites.errors[site] * TOO_MANY + errors) * (
-        LONGEST_TAG + 1
-    ) - design.reader.tags.lengths()[tag]
+    both_errors = sites.errors[site] * TOO_MANY + errors
+    cost = both_errors * (LONGEST_TAG + 1) - design.reader.tags.lengths()[tag]
     site, tag, errors = (each[_is_least(ends[site], cost)] for each in (site, tag, errors))
 
     # Between the two ends, only the tags' errors say anything about the sample.
@@ -54,39 +53,37 @@ def judge(sites: Sites, design: Design) -> Records:
     verdicts["sample"][read[is_best & (sample != verdicts["sample"][read])]] = AMBIGUOUS
 
     # If both ends have the sample's tag, the read starts at the primer that is listed first.
-    site, lengths = (
-        site[sample == verdicts["sample"][read]],
-        design.reader.primers.lengths()[sites.primer],
-    )
-    site = site[_firsts(ends[site], -lengths[site], sites.end[site], sites.primer[site])]
-    site = site[_firsts(owner[site], sites.primer[site], sites.minus[site])]
+    site = site[sample == verdicts["sample"][read]]
+    lengths = design.reader.primers.lengths()[sites.primer]
+    site = site[_first_in_groups(ends[site], -lengths[site], sites.end[site], sites.primer[site])]
+    site = site[_first_in_groups(owner[site], sites.primer[site], sites.minus[site])]
     for name, values in (("minus", sites.minus), ("start", sites.end), ("stop", sites.length)):
         verdicts[name][owner[site]] = values[site]
 
     own, stop = verdicts[owner], sites.length - sites.end
     is_far = (own["sample"] >= 0) & (own["minus"] != sites.minus) & (stop >= own["start"])
     site = np.flatnonzero(is_far & _is_credible(sites, design))
-    site = site[_firsts(owner[site], sites.errors[site], stop[site])]
+    site = site[_first_in_groups(owner[site], sites.errors[site], stop[site])]
     verdicts["stop"][owner[site]] = stop[site]
     return verdicts
 
 
 def _is_credible(sites: Sites, design: Design) -> NDArray[np.bool_]:
-    """Whether it is too unlikely to be there by chance. Evidence is counted in matching letters."""
+    """Marks the sites that are unlikely to be chance. Evidence is counted in matching bases."""
     reader, tags = design.reader, design.reader.tags.lengths()
     lengths, among = reader.primers.lengths()[sites.primer], len(tags).bit_length() // 2
-    of_tags = tags - _ERROR_LETTERS * sites.tag_errors.astype(np.int16) - among
+    of_tags = tags - _ERROR_BASES * sites.tag_errors.astype(np.int16) - among
     is_at_end = sites.end <= lengths + tags.max() + reader.primer_errors[sites.primer]
-    evidence = lengths - _ERROR_LETTERS * sites.errors + of_tags.max(axis=1, initial=0)
-    return np.asarray(evidence + _END_LETTERS * is_at_end >= _CREDIBLE_LETTERS)
+    evidence = lengths - _ERROR_BASES * sites.errors + of_tags.max(axis=1, initial=0)
+    return np.asarray(evidence + _END_BASES * is_at_end >= _CREDIBLE_BASES)
 
 
 def _is_least(groups: Integers, costs: Integers) -> NDArray[np.bool_]:
-    best = _firsts(groups, costs)
+    best = _first_in_groups(groups, costs)
     return np.asarray(costs == costs[best][groups[best].searchsorted(groups)])
 
 
-def _firsts(groups: Integers, *keys: Integers) -> Integers:
-    """The row of each group that sorts first by the keys."""
+def _first_in_groups(groups: Integers, *keys: Integers) -> Integers:
+    """Returns the index of the row in each group that sorts first by the keys."""
     order = np.lexsort((*keys[::-1], groups))
     return order[np.diff(groups[order], prepend=-1) > 0]

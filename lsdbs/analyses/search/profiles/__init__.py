@@ -1,1 +1,1 @@
-"""Position-specific matrices: how they are estimated, read and written."""
+"""Estimates, reads and writes position-specific scoring matrices (PSSMs)."""

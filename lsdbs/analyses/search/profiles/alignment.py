@@ -1,4 +1,4 @@
-"""An alignment, as the start of a search. Its first sequence is the query."""
+"""Reads a multiple alignment to search with. Its first sequence is the query."""
 
 import re
 
@@ -17,7 +17,7 @@ _INSERTION = re.compile(r"[a-z.]+")
 
 
 def read_alignment(path: PathLike) -> tuple[Record, Stack]:
-    """The query, and what the other sequences have at each of its positions."""
+    """Returns the query, and the other sequences' residues at each of its positions."""
     source, text = describe(path), "".join(read_text(path)).replace("\0", "")
     records = [
         (k, *r) for k, r in enumerate(parse_records(text, source)) if not _ANNOTATION.match(r[0])
@@ -29,9 +29,8 @@ def read_alignment(path: PathLike) -> tuple[Record, Stack]:
 
     def fault(index: int, problem: str, character: str = "") -> LsdbsError:
         number, header, body = records[index]
-        return LsdbsError(
-            f"{source}: line {line_of(text, number, header or body, character)}: {problem}"
-        )
+        line = line_of(text, number, header or body, character)
+        return LsdbsError(f"{source}: line {line}: {problem}")
 
     for index, (_, _, body) in enumerate(records):
         if FOREIGN in encode(body):

@@ -1,4 +1,4 @@
-"""The job that makes each query's next matrix, from the hits that are included."""
+"""Builds each query's next PSSM from the hits that are included."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from lsdbs.worker.job import Span
 _LEAST_DENSITY = 0.2
 
 _HIT_OVERHEAD = 300_000  # in cells
-_POSITION_BYTES = 2000  # while a matrix is estimated
+_POSITION_BYTES = 2000  # while a PSSM is estimated
 
 
 class Built(NamedTuple):
@@ -40,13 +40,11 @@ class ProfileJob(ItemJob[Built]):
     def __init__(
         self, database: Database, queries: Sequence[Query], scoring: Scoring, hits: Sequence[Hits]
     ) -> None:
-        """`hits` has those of each query, which score as they do with its present matrix."""
+        """`hits` has each query's hits, as scored with its current PSSM."""
         self._database, self._queries, self._hits = database, queries, hits
         self._problem = PackedQueries.of(queries, scoring).problem(scoring, database.subjects)
-        self._lengths, self._counts = (
-            self._problem.queries.lengths(),
-            np.array(list(map(len, hits))),
-        )
+        self._lengths = self._problem.queries.lengths()
+        self._counts = np.array(list(map(len, hits)))
         columns = np.array([each["length"].sum() for each in hits])
         super().__init__(self._lengths * columns + _HIT_OVERHEAD * self._counts)
 
@@ -80,18 +78,17 @@ def _place_core(
     subject_row: bytes,
     out: NDArray[np.uint8],
 ) -> None:
-    """Puts the subject's letters at the query's positions, but not those of weak ends.
+    """Puts the subject's residues at the query's positions, except in weak alignment ends.
 
-    An alignment often runs on past a domain by chance. A matrix that learnt those letters would
+    An alignment often runs on past a domain by chance. A PSSM that learnt those residues would
     find more of the same in the next round, and drift to the neighbouring domain's family.
     """
     own, other = aligned_codes(query_row), aligned_codes(subject_row)
     positions = start - 2 + np.cumsum(own != END)
     paired = (own != END) & (other != END)
     rows = problem.scores_at(problem.queries.offsets[query] + positions)
-    gains = np.where(
-        paired, rows[np.arange(len(rows)), other], np.int64(-problem.scoring.gap_extend)
-    )
+    pair_scores = rows[np.arange(len(rows)), other]
+    gains = np.where(paired, pair_scores, np.int64(-problem.scoring.gap_extend))
     gains[1:] -= problem.scoring.gap_open * (paired[:-1] & ~paired[1:])
 
     heights = np.cumsum([0, *gains - _LEAST_DENSITY * gains.sum() / len(gains)])

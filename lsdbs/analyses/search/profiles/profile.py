@@ -1,4 +1,4 @@
-"""A query's position-specific matrix."""
+"""Defines a query's position-specific scoring matrix (PSSM)."""
 
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ _MEMBERS = {"B": "ND", "Z": "QE", "J": "IL", "U": "CC", "O": "KK"}
 
 
 class Profile(NamedTuple):
-    """Only the scores bear on a search."""
+    """A profile is a PSSM with the statistics that its file shows. Searches use only `scores`."""
 
     scores: NDArray[np.int8]  # [position, code]
     shares: NDArray[np.float32]  # [position, amino acid], among the weighted sequences
@@ -22,18 +22,17 @@ class Profile(NamedTuple):
 
     @classmethod
     def plain(cls, matrix: Matrix, query: bytes) -> Self:
-        """It scores as the query does."""
+        """Returns the PSSM that scores as the query does with a substitution matrix."""
         scores = matrix.scores[np.frombuffer(query, np.uint8)]
-        nothing = np.zeros((len(query), len(AMINO_ACIDS)), np.float32)
-        return cls(scores, nothing, nothing[:, 0], nothing[:, 0])
+        zeros = np.zeros((len(query), len(AMINO_ACIDS)), np.float32)
+        return cls(scores, zeros, zeros[:, 0], zeros[:, 0])
 
     def rescored(self, standard: NDArray[np.integer]) -> Self:
-        """With other scores for the 20 amino acids. Letters that stand for them move along."""
+        """Returns a copy with new scores for the 20 amino acids; B, Z, J, U and O follow them."""
         changes = standard.astype(np.int64) - self.scores[:, STANDARD_CODES]
         scores = self.scores.astype(np.int64)
         scores[:, STANDARD_CODES] = standard
         for letter, members in _MEMBERS.items():
-            scores[:, LETTERS.index(letter)] += (
-                sum(changes[:, AMINO_ACIDS.index(m)] for m in members) // 2
-            )
+            change = sum(changes[:, AMINO_ACIDS.index(member)] for member in members) // 2
+            scores[:, LETTERS.index(letter)] += change
         return self._replace(scores=scores.clip(-HIGHEST_ENTRY, HIGHEST_ENTRY).astype(np.int8))

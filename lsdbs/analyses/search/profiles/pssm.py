@@ -1,4 +1,4 @@
-"""PSI-BLAST's ASCII matrix."""
+"""Reads and writes PSSMs in PSI-BLAST's ASCII format."""
 
 import logging
 import re
@@ -24,7 +24,7 @@ _CAPTION = (
 # Old files leave no room before a minus sign.
 _SPACING = {",": " ", ";": " ", '"': " ", "-": " -", "\N{MINUS SIGN}": " -"}
 _SCORE = re.compile(r"[+-]?[0-9]{1,3}")
-_USUAL = {str(score): score for score in range(-99, 100)}  # far quicker than parsing
+_PARSED = {str(score): score for score in range(-99, 100)}  # far quicker than parsing
 _ACIDS = len(AMINO_ACIDS)
 _WIDTHS = 20, 40, 42  # scores, then percentages, then information and weight
 
@@ -47,15 +47,15 @@ def format_pssm(scoring: Scoring, query: bytes, profile: Profile) -> str:
 
 
 def read_pssms(path: PathLike, scoring: Scoring) -> Iterator[tuple[bytes, Profile]]:
-    """Each matrix of a file, with its query. It starts at a line that names the 20 amino acids."""
-    source, tables = describe(path), list[_Table]()
+    """Yields each query of a file with its PSSM, which starts at a line of the 20 amino acids."""
+    source, tables = describe(path), list[_PssmTable]()
     for number, line in read_lines(path):
         for mark, spaced in _SPACING.items():
             line = line.replace(mark, spaced)
         fields = line.upper().split()
         where = f"{source}: line {number}"
         if letters := _heading(fields, where):
-            tables.append(_Table(letters, where))
+            tables.append(_PssmTable(letters, where))
         elif tables and fields and _is_row(fields):
             tables[-1].add(fields, where)
         elif tables and fields[:2] == ["STANDARD", "GAPPED"]:
@@ -73,23 +73,19 @@ def read_pssms(path: PathLike, scoring: Scoring) -> Iterator[tuple[bytes, Profil
 
 
 def _is_row(fields: list[str]) -> bool:
-    """Even a damaged one, but no caption and no footer."""
+    """Tells whether a line is a row of scores, even a damaged one, and no caption or footer."""
     return fields[0].isdigit() or sum(map(bool, map(_SCORE.fullmatch, fields))) >= _ACIDS // 2
 
 
 def _heading(fields: list[str], where: str) -> list[str]:
-    if (
-        len(fields) < _ACIDS // 2
-        or fields[0].isdigit()
-        or not all(len(f) == 1 and f in LETTERS for f in fields)
-    ):
+    if len(fields) < _ACIDS // 2 or not all(len(f) == 1 and f in LETTERS for f in fields):
         return []
     if sorted(fields[:_ACIDS]) != sorted(AMINO_ACIDS):
         raise LsdbsError(f"{where}: the first 20 columns must be those of the 20 amino acids")
     return fields[:_ACIDS]
 
 
-class _Table:
+class _PssmTable:
     def __init__(self, letters: list[str], where: str) -> None:
         self.letters, self.where = letters, where
         self.query, self.rows = bytearray(), list[list[int]]()
@@ -117,6 +113,5 @@ class _Table:
             wanted = self._width - 2 if self.rows else "20, or 42 as PSI-BLAST writes"
             raise LsdbsError(f"{where}: has {numbers} numbers; expected {wanted}")
         self.query.append(LETTERS.index(letter))
-        self.rows.append(
-            [_USUAL[f] if f in _USUAL else parse_entry(f, where) for f in fields[2 : 2 + _ACIDS]]
-        )
+        cells = fields[2 : 2 + _ACIDS]
+        self.rows.append([_PARSED[f] if f in _PARSED else parse_entry(f, where) for f in cells])
