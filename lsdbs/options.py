@@ -6,6 +6,7 @@ derived from these declarations.
 
 import inspect
 import math
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -160,7 +161,10 @@ def naming_keywords(
             try:
                 return function(*positional, **named)
             except LsdbsError as error:
-                error._in_python = _FLAG.sub(spell, str(error))
+                given = [*positional, *named.values()]  # a file's name stays as it is
+                paths = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
+                if not any("--" in path and path in str(error) for path in paths):
+                    error._in_python = _FLAG.sub(spell, str(error))
                 raise
 
         return call

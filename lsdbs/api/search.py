@@ -107,6 +107,8 @@ def search(
 
             analysis = Search(master, given, subjects, filters, options)
             asked = {"--outfmt": chosen, "--plot": "on" if picture else "off"}
+            if chosen and chosen.name == "7":  # the pages that a checkpoint holds have this name
+                asked["name of the database"] = short_name(path_of(subjects))
             master.resume(analysis.identity() | asked)
             text = chosen.text_format(given.count, inputs) if chosen else None
             writer = outputs.enter_context(open_writer(output, text, KIND, analysis.provenance))

@@ -1,7 +1,8 @@
 """Runs analyses on however many ranks there are. Without a launcher, that is one."""
 
-import atexit
+import os
 import threading
+import weakref
 from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar, cast
@@ -32,10 +33,14 @@ class Cluster:
         self._roster = Roster(self._link, self._rank)
         self._is_started = self._is_running = self._is_closed = False
         self._turn = threading.RLock()
-        atexit.register(self._rank.close)  # a GPU's context has to be closed by its own thread
+        self._process = os.getpid()
+        # This also runs at exit, since a GPU's context has to be closed by its own thread.
+        self._close_devices = weakref.finalize(self, self._rank.close)
 
     def run(self, analysis: Callable[[Master], Value]) -> Value:
         """Rank 0 runs `analysis`. All ranks return its value, or raise its error."""
+        if os.getpid() != self._process:
+            raise UsageError("the session's threads are in the parent process; start one here")
         with self._turn:
             if self._is_closed or self._is_running:
                 raise UsageError(f"the session is {'closed' if self._is_closed else 'in a call'}")
@@ -59,10 +64,11 @@ class Cluster:
 
     def close(self) -> None:
         with self._turn:
+            if self._is_running:
+                raise UsageError("the session is in a call")
             self._is_closed = True
-            atexit.unregister(self._rank.close)
             self._roster.inputs.clear()
-            self._rank.close()
+            self._close_devices()
             self._link.close()
 
     def _lead(self, analysis: Callable[[Master], Value]) -> Value:

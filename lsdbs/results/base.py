@@ -69,6 +69,7 @@ class TableResults(Results, Generic[OwnRow]):
     """Results that are a table. `len` counts the rows, and iterating gives each as an object."""
 
     _ROW: type[OwnRow]
+    _last_page: tuple[range, Any] = range(0), None  # that a row was taken from by its number
     _FORMATS: ClassVar[Mapping[str, TextFormat]]  # the first is the default
 
     def __init__(self, provenance: Provenance[Any], totals: Any, run: Run, source: Source) -> None:
@@ -91,11 +92,19 @@ class TableResults(Results, Generic[OwnRow]):
         if isinstance(column, str):
             (values,) = self._columns([self._ROW._column_name(column)]).values()
             return values
-        if isinstance(places := range(len(self))[column], int):
-            return next(islice(self, places, None))
-        first = min(places, default=0)
-        rows = list(islice(self, first, max(places, default=-1) + 1))
-        return [rows[place - first] for place in places]
+        if isinstance(column, slice):
+            return [self[place] for place in range(len(self))[column]]
+        if not -len(self) <= column < len(self):
+            raise IndexError(f"there is no row {column} among {len(self):,}")
+        place = column % len(self)
+        if place not in self._last_page[0]:
+            start = 0
+            for page in self._pages():
+                if place < (start := start + len(page)):
+                    self._last_page = range(start - len(page), start), PageRows(self._ROW, page)
+                    break
+        places, rows = self._last_page
+        return self._ROW(rows, place - places.start)
 
     def to_dataframe(self, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
         """Returns the named columns, or all, as a data frame. It needs pandas."""

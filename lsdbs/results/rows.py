@@ -23,12 +23,22 @@ class Row:
             raise AttributeError(name)
         return self._rows[name][self._index]
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
     def __dir__(self) -> list[str]:
         return [*self._COLUMNS, *super().__dir__()]
 
     def __repr__(self) -> str:
         cells = " ".join(f"{name}={getattr(self, name)!r}" for name in self._SHOWN)
         return f"<{type(self).__name__} {cells}>"
+
+    def _values(self) -> str:
+        """Returns all its values as text, in which NaN equals itself."""
+        return repr([getattr(self, name) for name in self._COLUMNS])
 
     @classmethod
     def _column_name(cls, wanted: str, error: type[Exception] = UsageError) -> str:

@@ -80,17 +80,18 @@ class Rendering:
     def __call__(self, page: Any) -> Arrays:
         return [np.frombuffer(self.compressed(piece), "u1") for piece in self.format.render(page)]
 
-    def compressed(self, text: str | Text, even_if_empty: bool = False) -> Text:
+    def compressed(self, text: str | Text) -> Text:
         data = to_bytes(text) if isinstance(text, str) else text
-        return compress(data, self.compression) if data or even_if_empty else data
+        return compress(data, self.compression) if data else data
 
 
 class TextWriter(Writer):
     encode: Rendering
 
     def __init__(self, write: Write, rendering: Rendering, provenance: Provenance[Any]) -> None:
-        self._write, self.encode, self._provenance = write, rendering, provenance
-        write(rendering.compressed(rendering.format.head(provenance), even_if_empty=True))
+        self._output, self.encode, self._provenance = write, rendering, provenance
+        self._is_empty = True
+        self._write(rendering.compressed(rendering.format.head(provenance)))
 
     def put(self, arrays: Arrays) -> None:
         for piece in arrays:
@@ -98,6 +99,12 @@ class TextWriter(Writer):
 
     def end(self, run: Run, **facts: Mapping[str, Any]) -> None:
         self._write(self.encode.compressed(self.encode.format.tail(self._provenance)))
+        if self._is_empty:  # a compressed file needs at least one stream
+            self._output(compress(b"", self.encode.compression))
+
+    def _write(self, piece: Text) -> None:
+        self._is_empty &= not piece
+        self._output(piece)
 
 
 @contextmanager

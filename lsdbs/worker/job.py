@@ -1,6 +1,7 @@
 """What an analysis gives the engine. A job knows no MPI and no threads."""
 
 import math
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -112,7 +113,7 @@ class Pile(Generic[Result]):
     """Merges results as they come, but seldom enough that the time stays linear."""
 
     def __init__(self, job: Job[Result]) -> None:
-        self._job = job
+        self._job = weakref.proxy(job)  # a cycle would keep its inputs open after it
         self._results: list[Result] = []
         self._merged_bytes = self.bytes = 0
 

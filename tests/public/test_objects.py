@@ -1,15 +1,18 @@
 """Sequences go in as objects, and results come out as objects."""
 
+import gc
 import gzip
 import inspect
 import math
 import pickle
 import threading
+import zlib
 from html.parser import HTMLParser
 from io import StringIO
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from Bio import AlignIO, SearchIO, SeqIO
 from Bio.Phylo.TreeConstruction import DistanceTreeConstructor
@@ -207,7 +210,7 @@ def test_a_notebook_shows_only_the_first_rows(hits):
         ({"gap_open": -1}, "gap_open is a cost"),
         ({"threads": 0}, "threads must be from 1"),
         ({"outfmt": "xml", "output": "out"}, "outfmt must be 6"),
-        ({"ids": "--top.txt"}, "--top.txt: cannot be read"),
+        ({"ids": "my --top 5 ids.txt"}, "my --top 5 ids.txt: cannot be read"),
     ],
 )
 def test_errors_name_keywords(options, message):
@@ -251,3 +254,53 @@ def test_a_session_refuses_what_it_cannot_do():
     with pytest.raises(lsdbs.UsageError, match="the session is closed"):
         session.msa(FAMILY)
     assert "top" in inspect.signature(session.search).parameters
+
+
+def test_a_closed_database_and_a_forgotten_session_are_freed_at_once(request):
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    process = psutil.Process()
+    before, session = threading.active_count(), lsdbs.Session(threads=2, device="cpu")
+    files = process.num_fds()
+    session.search(QUERIES, family := session.open(FAMILY))
+    assert process.num_fds() > files
+    session.close(family)
+    session.distance(FAMILY)  # by now no device holds its last task of the search
+    assert process.num_fds() == files
+    del session
+    assert threading.active_count() == before
+
+
+def test_a_session_refuses_calls_that_could_never_end():
+    with lsdbs.Session(threads=1, device="cpu") as session:
+        with pytest.raises(lsdbs.UsageError, match="in a call"):
+            session.search(QUERIES, FAMILY, progress=lambda done: session.close())
+        with pytest.MonkeyPatch.context() as forked:
+            forked.setattr("os.getpid", lambda: 0)
+            with pytest.raises(lsdbs.UsageError, match="parent process"):
+                session.msa(FAMILY)
+        assert len(session.msa(FAMILY)) == len(read_fasta(FAMILY))
+
+
+def test_rows_by_number_are_equal_to_those_in_turn(hits, monkeypatch):
+    monkeypatch.setattr(pages, "_READ_BYTES", 20_000)
+    hits.write("hits.h5")
+    stored = lsdbs.read_results("hits.h5")
+    assert list(reversed(stored)) == list(hits)[::-1] and len(set(hits)) == len(hits)
+    assert hits[0] in stored and hits[0] != hits[1]
+
+
+def test_subjects_with_one_id_share_a_hit_of_searchio():
+    subjects = [("a one", "MKVLAAGIVGHHWC"), ("a two", "MKVLAGIVGHHWC")]
+    (result,) = lsdbs.search({"q": "MKVLAAGIVGHHWC"}, subjects).to_biopython()
+    assert SearchIO.write(result, "hits.tsv", "blast-tab") == (1, 1, 2, 2)
+
+
+@pytest.mark.parametrize("evalue", [10, 0])
+def test_compressed_text_starts_with_its_first_hits(evalue):
+    words = {"q": "MKVLAAGIVGHHWC"}, {"s": "MKVLAGIVGHHWC"}
+    lsdbs.search(*words, "hits.tsv.gz", evalue=evalue)
+    first_stream = zlib.decompress(Path("hits.tsv.gz").read_bytes(), 31).decode()
+    assert first_stream == text(lsdbs.search(*words, evalue=evalue))
+    assert bool(first_stream) == bool(evalue)

@@ -35,19 +35,23 @@ def to_alignment(hit: Any, query_title: str, query: str) -> Alignment:
 
 
 def to_query_result(title: str, length: int, hits: Iterable[Any]) -> SearchIO.QueryResult:
-    """Returns a query with a Hit of one HSP for each of its hits."""
+    """Returns a query with a Hit for each subject's id, and in it an HSP for each hit."""
     result = SearchIO.QueryResult(id=(name := identifier(title)))
     result.description, result.seq_len, result.program = title[len(name) :].strip(), length, "lsdbs"
     for hit in hits:
         fragment = SearchIO.HSPFragment(hit.sseqid, name, hit.sseq, hit.qseq, "protein")
         fragment.query_start, fragment.query_end = max(hit.qstart - 1, 0), hit.qend
         fragment.hit_start, fragment.hit_end = max(hit.sstart - 1, 0), hit.send
+        fragment.query_strand = fragment.hit_strand = 0
+        fragment.query_description = result.description
+        fragment.hit_description = hit.stitle[len(hit.sseqid) :].strip()
         hsp = SearchIO.HSP([fragment])
         for theirs, ours in _HSP_ATTRIBUTES.items():
             setattr(hsp, theirs, getattr(hit, ours))
-        subject = SearchIO.Hit([hsp])
-        subject.description = hit.stitle[len(hit.sseqid) :].strip()
-        subject.query_description = result.description
-        subject.accession, subject.seq_len = hit.sacc, hit.slen
-        result.append(subject)
+        if hit.sseqid in result:  # SearchIO takes each id once
+            fragment.hit_description = result[hit.sseqid].description
+            result[hit.sseqid].append(hsp)
+        else:
+            result.append(subject := SearchIO.Hit([hsp]))
+            subject.accession, subject.seq_len = hit.sacc, hit.slen
     return result

@@ -25,7 +25,8 @@ from lsdbs.results.table import Arrays
 
 PACE = 4e9  # roughly, the cells that a thread traces in a second
 _HIT_CELLS = 10_000  # what a hit costs beside its cells
-_USUAL_LENGTH = 400  # of a subject, unless the query is longer
+_USUAL_LENGTH = 400  # of a subject, unless the query or the database's mean is longer
+_GLOBAL_ROWS = 400  # the least that a query counts as, since its rows hold the whole subject
 
 
 class RankedPage(NamedTuple):
@@ -45,8 +46,11 @@ class PageTracer:
 
     def hit_costs(self, query_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """Returns roughly the cells that a hit of each query takes."""
-        aligns = self.detail > Detail.SCORE or self.provenance.options.mode == "hybrid"
-        return _HIT_CELLS + aligns * query_lengths * np.maximum(query_lengths, _USUAL_LENGTH)
+        mode, database = self.provenance.options.mode, self.provenance.facts["database"]
+        usual = max(_USUAL_LENGTH, database["residues"] // max(database["sequences"], 1))
+        rows = np.maximum(query_lengths, _GLOBAL_ROWS * (mode == "global"))
+        aligns = self.detail > Detail.SCORE or mode == "hybrid"
+        return np.asarray(_HIT_CELLS + aligns * rows * np.maximum(query_lengths, usual))
 
     def __call__(self, database: Database, cpu: Cpu, ranked: RankedPage) -> Arrays:
         cut, queries, packed, hits = ranked
