@@ -1,6 +1,7 @@
 """Encodes and complements the residues of reads and references, and says which match."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -74,6 +75,7 @@ def reverse_complement(letters: str) -> str:
     return letters.encode()[::-1].translate(_COMPLEMENTS[is_rna]).decode()
 
 
+@cache
 def matching(alphabet: str) -> NDArray[np.bool_]:
     """Returns which [code, code] match. Nucleotides do if they share a base and neither is N."""
     if alphabet == "protein":
