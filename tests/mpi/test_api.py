@@ -9,13 +9,6 @@ from lsdbs.analyses.search.scan import ScanJob
 pytestmark = pytest.mark.mpi(min_size=2)
 
 
-@pytest.fixture
-def world():
-    from mpi4py import MPI
-
-    return MPI.COMM_WORLD
-
-
 def test_every_rank_gets_the_result(world):
     results = lsdbs.search(QUERIES, PROTEINS, top=1)
     assert results["sacc"] == ["O22042", "Q2YKX3", "Q9NJU9"]

@@ -5,6 +5,7 @@ from dataclasses import astuple, replace
 from itertools import product
 
 import numpy as np
+import plain_text
 from sequences import (
     capped,
     dna,
@@ -145,7 +146,27 @@ def read_pairs(rng, scoring, room):
     hits, starts, runs = aligner.trace(pairs, bans)
     cigars = Runs(runs, starts, starts + hits["runs"]).cigars().tolist()
     rows = zip(pairs["score"], hits["mismatches"] + hits["gaps"], cigars, strict=True)
-    return words, [f"{score / 10:.1f} {distance} {cigar}" for score, distance, cigar in rows]
+    return words, numbered(f"{score / 10:.1f} {errors} {cigar}" for score, errors, cigar in rows)
+
+
+def numbered(texts):
+    return [f"{k} {text}".replace("\n", "/") for k, text in enumerate(texts)]
+
+
+def printed_numbers(pairs):
+    values, decimals = map(np.array, zip(*pairs, strict=True))
+    lines = numbered(plain_text.number(*pair) for pair in pairs)
+    return ("numbers", *arrays(values.view("u1"), decimals)), lines
+
+
+def alignment_blocks(cases):
+    rows, starts = zip(*cases, strict=True)
+    letters = (list("".join(side).encode()) for side in zip(*rows, strict=True))
+    row_ends = np.cumsum([len(query) for query, _ in rows])
+    lasts = [max(map(plain_text.last_position, *case)) for case in cases]
+    given = *letters, plain_text.MARKS, row_ends, lasts, *zip(*starts, strict=True)
+    lines = numbered(plain_text.blocks(*case) for case in cases)
+    return ("blocks", *arrays(*map(np.array, given))), lines
 
 
 def tags(rng):
@@ -186,6 +207,10 @@ def all_cases():
     ):
         yield read_pairs(rng, choose_scoring("dna", None, *scores), room)
     yield tags(rng)
+    values, alignments = plain_text.hard_numbers(rng), plain_text.hard_alignments(rng)
+    # A long text that comes first has the least room.
+    yield from map(printed_numbers, (values, [(-1e308, 3)], [(5e-324, -2)]))
+    yield from map(alignment_blocks, (alignments, alignments[:1], alignments[-1:]))
     generator = np.random.default_rng(0)
     yield from (profiles(generator, *widths) for widths in ((1, 1), (1, 9), (9, 1), (70, 45)))
     yield from (snp_pairs(generator, *each) for each in ((30, 0, 0), (1600, 0, 1), (50, 2, 0.5)))

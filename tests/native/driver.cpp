@@ -193,6 +193,34 @@ std::vector<T> read_records() {
   return records;
 }
 
+// Each text is one line, with a slash for each of its own line ends.
+void print_texts(Text text, const std::vector<int64_t>& ends) {
+  std::replace(text.begin(), text.end(), '\n', '/');
+  for (size_t k = 0; k < ends.size(); ++k) {
+    const auto start = text.begin() + (k ? ends[k - 1] : 0);
+    std::cout << k << ' ' << std::string(start, text.begin() + ends[k]) << '\n';
+  }
+}
+
+void numbers(const std::string&) {
+  const auto values = read_records<double>();
+  const auto decimals = read_array<int64_t>();
+  std::vector<int64_t> ends(values.size());
+  print_texts(printed(values.data(), decimals.data(), values.size(), ends.data()), ends);
+}
+
+void blocks(const std::string&) {
+  const auto query = read_array<uint8_t>(), subject = read_array<uint8_t>();
+  const auto marks = read_array<uint8_t>();
+  const auto row_ends = read_array<int64_t>(), last_positions = read_array<int64_t>();
+  const auto query_starts = read_array<int64_t>(), subject_starts = read_array<int64_t>();
+  std::vector<int64_t> ends(row_ends.size());
+  const AlignedRows rows{query.data(), subject.data(), row_ends.data(), int64_t(ends.size())};
+  print_texts(alignment_blocks(rows, query_starts.data(), subject_starts.data(),
+                               last_positions.data(), marks.data(), ends.data()),
+              ends);
+}
+
 // Pairs that all have a hit. Letters are spelled as their codes, which differ just as well.
 void read_pairs(const std::string& isa) {
   int64_t room;
@@ -222,15 +250,14 @@ void read_pairs(const std::string& isa) {
   std::vector<int64_t> offsets(count + 1), distances(count);
   differences(rows[0].data(), rows[1].data(), ends.data(), count, &offsets[1], distances.data());
   const Text texts = cigars(all, &offsets[1]);
-  const uint8_t marks[] = " \n";
+  const uint8_t space[] = " ";
   const Text lines = join_columns({{nullptr, 0, scores.data(), nullptr, 1},
-                                   {marks, 1, nullptr, nullptr, 0},
+                                   {space, 1, nullptr, nullptr, 0},
                                    {nullptr, 0, distances.data(), nullptr, 0},
-                                   {marks, 1, nullptr, nullptr, 0},
-                                   {texts.data(), 0, &offsets[0], &offsets[1], 0},
-                                   {marks + 1, 1, nullptr, nullptr, 0}},
-                                  count);
-  std::fwrite(lines.data(), 1, lines.size(), stdout);
+                                   {space, 1, nullptr, nullptr, 0},
+                                   {texts.data(), 0, &offsets[0], &offsets[1], 0}},
+                                  count, ends.data());
+  print_texts(lines, ends);
 }
 
 // The first primer, at each place of each read.
@@ -283,6 +310,7 @@ int main(int, char** arguments) {
       {"search", search},         {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
       {"read_pairs", read_pairs}, {"tags", tags},         {"snp_pairs", snp_pairs},
+      {"numbers", numbers},       {"blocks", blocks},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }
