@@ -170,7 +170,10 @@ def test_inputs_stay_while_a_job_or_the_analysis_needs_them(cluster):
 def test_resident_inputs_stay_until_they_are_released(cluster):
     resident = cluster.run(lambda master: master.keep(lambda memory: Watched(), "db"))
     inputs = weakref.ref(cluster.run(lambda m: m.use(pickle.loads(pickle.dumps(resident)))))
-    assert cluster.run(lambda master: master.use(resident) is master.load(fail, "db") is inputs())
+    assert cluster.run(lambda master: master.use(resident) is inputs())
+    with pytest.raises(LsdbsError, match="a planted fault"):  # a name alone does not find them
+        cluster.run(lambda master: master.use(resident) and master.load(fail, "db"))
+    assert cluster.run(lambda master: master.use(resident) is inputs())
     cluster.release(resident)
     assert inputs() is None
     with pytest.raises(UsageError, match="db: has been closed"):

@@ -15,7 +15,7 @@ from tools import FAMILY, QUERIES
 
 import lsdbs
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.queries import Probes, Query
+from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.scan import LocalScan
 from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
@@ -182,9 +182,9 @@ def test_compiling_and_trials_do_not_count_in_a_gpus_rate(emulated_gpu, monkeypa
 @pytest.mark.parametrize("error", [lsdbs.LsdbsError, CancelledError])
 def test_a_failed_or_cancelled_job_leaves_the_database_on_the_card(emulated_gpu, error):
     scoring, reached = load_scoring(), threading.Event()
-    options = Options(scoring, 5, 1e9, 10**6, "score", False)
-    probes = Probes.of([Query("q", encode("MKWCHYFDEWRNCPHIW"))], scoring)
-    scan = partial(LocalScan, probes=probes, options=options, selection=Selection(), sieve=False)
+    options = Options(scoring, top=5, evalue=1e9, db_size=10**6, sieve=False)
+    packed = PackedQueries.of([Query("q", encode("MKWCHYFDEWRNCPHIW"))], scoring)
+    scan = partial(LocalScan, packed=packed, options=options, selection=Selection())
 
     def search(master):
         master.use(resident)

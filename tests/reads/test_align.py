@@ -197,7 +197,7 @@ def test_a_read_past_the_limit_is_refused():
         {"min_base_score": float("nan")},
         {"strand": "up"},
         {"matrix": "BLOSUM62", "match": 1},
-        {"matrix": "BLOSUM62", "strand": "minus"},
+        {"strand": "minus", "matrix": "BLOSUM62"},
     ],
     ids=str,
 )
