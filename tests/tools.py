@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+import forking
 import pytest
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
@@ -15,13 +17,20 @@ READS, ISOTYPES = ROOT / "examples/reads.fastq", ROOT / "examples/isotypes.fasta
 PRIMERS, SAMPLES = ROOT / "examples/primers.fasta", ROOT / "examples/samples.csv"
 STUDY = ROOT / "examples/study"
 LSDBS = [sys.executable, "-m", "lsdbs"]
+SPREADING = [sys.executable, "-P", ROOT / "tests/spreading.py"]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 IS_THOROUGH = bool(os.environ.get("LSDBS_TEST_ALL"))
 ON_A_CARD = bool(
     os.environ.get("LSDBS_TEST_GPU")
 )  # then only the tests of a GPU run, on a real one
+_FIRST_ENV, _TIMEOUT = dict(os.environ), 120
 
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow; LSDBS_TEST_ALL=1 runs it")
+
+
+def in_ci(*values):
+    """Marks one case of a parametrized test as thorough."""
+    return pytest.param(*values, marks=thorough)
 
 
 def needs(present, what):
@@ -30,23 +39,40 @@ def needs(present, what):
         (pytest.fail if IS_THOROUGH else pytest.skip)(f"needs {what}")
 
 
-def command(*words, ranks=None, launcher=None):
+def command(*words, ranks=None, launcher=None, program=LSDBS):
     launcher = launcher or ([MPIEXEC, "-n", ranks] if ranks else [])
-    return [*map(str, [*launcher, *LSDBS, *words])]
+    return [*map(str, [*launcher, *program, *words])]
 
 
-def run(*words, ranks=None, launcher=None, env=None, status=0, **options):
-    """Runs a command of lsdbs, and checks its exit status."""
-    done = subprocess.run(
-        command(*words, ranks=ranks, launcher=launcher),
-        env=os.environ | (env or {}),
-        capture_output=True,
-        encoding="utf-8",
-        errors="surrogateescape",
-        timeout=120,
-        **options,
-    )
+def run(*words, ranks=None, launcher=None, program=LSDBS, env=None, status=0, **options):
+    """Runs a command of lsdbs, and checks its exit status.
+
+    Starting Python would be most of its time, so a plain command is forked, except in CI.
+    """
+    line = command(*words, ranks=ranks, launcher=launcher, program=program)
+    env = os.environ | (env or {})
+    if line[: len(LSDBS)] == LSDBS and not options and _can_fork(env):
+        done = subprocess.CompletedProcess(line, *forking.run(line[len(LSDBS) :], env, _TIMEOUT))
+    else:
+        text = {"encoding": "utf-8", "errors": "surrogateescape"}
+        done = subprocess.run(
+            line, env=env, capture_output=True, timeout=_TIMEOUT, **text, **options
+        )
     assert done.returncode == status, done.stderr
+    return done
+
+
+def _can_fork(env):
+    """A fork would miss a change to a variable that is read as a process starts."""
+    changed = {name for name, _ in env.items() ^ _FIRST_ENV.items()}
+    is_plain = all(name.startswith(("LSDBS_", "PYTEST_")) for name in changed)
+    return is_plain and not IS_THOROUGH and threading.current_thread() is threading.main_thread()
+
+
+def spread(*words, devices, **options):
+    """Runs a command with its work shared out, and checks that so many devices did some of it."""
+    done = run(*words, program=SPREADING, **options)
+    assert done.stderr.endswith(f"\ndevices that did work: {devices}\n"), done.stderr
     return done
 
 

@@ -12,11 +12,13 @@ from pathlib import Path
 import psutil
 import pytest
 from running import SLOW, Running, kill, pieces, running, wait_until
-from tools import MPIEXEC, PROTEINS, QUERIES, refusal, run, write_fasta
+from sequences import dna, mutated
+from tools import IS_THOROUGH, MPIEXEC, PROTEINS, QUERIES, in_ci, refusal, run, write_fasta
 
 import lsdbs
 
 OFTEN = "--checkpoint-every", 0.05
+KILLS = int(os.environ.get("LSDBS_TEST_KILLS", "0"))  # how many runs each test of kills makes
 
 
 def listing():
@@ -40,8 +42,17 @@ def stopped(long_search, stopped_once):
     return *long_search, "-o", "hits.tsv"
 
 
-@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM, signal.SIGINT])
-@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize(
+    ("number", "ranks"),
+    [
+        (signal.SIGUSR1, 2),
+        (signal.SIGINT, None),
+        in_ci(signal.SIGUSR1, None),
+        in_ci(signal.SIGINT, 2),
+        in_ci(signal.SIGTERM, None),
+        in_ci(signal.SIGTERM, 2),
+    ],
+)
 def test_a_signal_saves_the_work(long_search, long_wanted, number, ranks):
     words = *long_search, "-o", "hits.tsv"
     with running(*words, *OFTEN, ranks=ranks) as process:
@@ -73,7 +84,7 @@ def test_ctrl_c_in_python_saves_what_the_interval_has_not(long_search):
     assert report["ranks"][0]["done"] > 0.5
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LSDBS_TEST_KILLS", "6"))))
+@pytest.mark.parametrize("seed", range(KILLS or (6 if IS_THOROUGH else 1)))
 def test_kills_at_random_moments(long_search, long_wanted, seed):
     rng, words = random.Random(seed), (*long_search, "-o", "hits.tsv")
     first, second = rng.sample([1, 2, 3, 4], 2)
@@ -91,6 +102,47 @@ def test_kills_at_random_moments(long_search, long_wanted, seed):
     assert not Path("hits.tsv").exists()
     assert "resuming" in run(*words, ranks=second).stderr
     assert Path("hits.tsv").read_text() == long_wanted and listing() == ["hits.tsv"]
+
+
+@pytest.fixture(scope="session")
+def many_pages(long_search):
+    """A search in three batches that prints many alignments, and its output."""
+    words = *long_search, "--evalue", 100, "--outfmt", 0
+    return words, run(*words).stdout.encode()
+
+
+@pytest.fixture(scope="session")
+def many_reads(tmp_path_factory):
+    """Four batches of reads that go to BAM, and that file."""
+    rng, folder = random.Random(0), tmp_path_factory.mktemp("reads")
+    references = [dna(rng, 100), dna(rng, 100)]
+    reads = [mutated(rng, rng.choice(references)[:50], 0.2, "ACGT") for _ in range(499)] * 110
+    paths = write_fasta(folder / "reads.fa", reads), write_fasta(folder / "two.fa", references)
+    lsdbs.align(*paths, folder / "hits.bam", best=True)
+    return ("align", *paths, "--best", "--outfmt", "bam"), (folder / "hits.bam").read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(KILLS or (8 if IS_THOROUGH else 2)))
+def test_kills_while_pages_are_written(request, seed):
+    """Later batches are under way by then. Each eight seeds have all the cases."""
+    words, wanted = request.getfixturevalue(["many_pages", "many_reads"][seed % 2])
+    rng, words = random.Random(seed), (*words, "-o", "out", "--threads", 1)
+    first, second = [(2, None), (None, 2), (None, None), (2, 2)][(seed // 2 + seed % 2) % 4]
+    enough = rng.uniform(0.05, 0.55) * len(wanted)
+
+    def has_written_enough():
+        return pieces("out") and any(p.stat().st_size > enough for p in Path().glob(".out.*.part"))
+
+    with running(*words, "--checkpoint-every", 0.02, ranks=first) as process:
+        wait_until(lambda: has_written_enough() or process.poll() is not None)
+        ranks = process.ranks()
+        kill(*rng.choice([ranks[-1:], ranks[:1], ranks]))
+        assert process.end()[0] != 0
+        psutil.wait_procs(ranks, timeout=30)
+    (draft,) = Path().glob(".out.*.part")
+    assert enough < draft.stat().st_size < len(wanted) and not Path("out").exists()
+    assert "resuming" in run(*words, ranks=second).stderr
+    assert Path("out").read_bytes() == wanted and listing() == ["out"]
 
 
 def test_damaged_pieces_are_computed_again(stopped, long_wanted):

@@ -5,7 +5,7 @@ from pathlib import Path
 import emulator
 import pytest
 from running import kill, pieces, running, wait_until
-from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, thorough, write_fasta
+from tools import FAMILY, PROTEINS, QUERIES, read_fasta, refusal, run, spread, thorough, write_fasta
 
 
 @pytest.mark.parametrize(
@@ -25,8 +25,9 @@ def test_ranks_and_devices(options):
     gpus = emulator.environment({"capability": 90}, {"capability": 80})
     wanted = run(*words, "--threads", 1).stdout
     assert wanted.count("\n") > 20
-    assert run(*words, ranks=3, env={"LSDBS_SIMD": "plain"}).stdout == wanted
-    assert run(*words, "--device", "gpu", env=gpus).stdout == wanted
+    plain = {"LSDBS_SIMD": "plain"}
+    assert spread(*words, "--threads", 1, ranks=3, devices=3, env=plain).stdout == wanted
+    assert spread(*words, "--device", "gpu", devices=2, env=gpus).stdout == wanted
 
 
 def test_a_kill_in_the_middle_of_the_second_round():

@@ -57,6 +57,7 @@ def with_ulfm(open_mpi):
     return [open_mpi[0], "--with-ft", "ulfm", *open_mpi[1:], 3]
 
 
+@thorough
 def test_with_ulfm_the_work_of_a_lost_rank_goes_to_the_others(long_search, long_wanted, with_ulfm):
     words = *long_search, "-o", "hits.h5", "--checkpoint-every", 0.05
     with running(*words, launcher=with_ulfm) as process:

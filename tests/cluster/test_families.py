@@ -8,7 +8,7 @@ import emulator
 import pytest
 from running import kill, running
 from sequences import mutated, protein
-from tools import refusal, run, thorough, write_fasta
+from tools import in_ci, refusal, run, spread, thorough, write_fasta
 
 from lsdbs.kernels.simd import instruction_sets
 
@@ -27,7 +27,8 @@ def words(request, family):
 
 @pytest.mark.parametrize(("ranks", "threads"), [(None, 5), (3, 1)])
 def test_ranks_and_threads(words, ranks, threads):
-    assert run(*words, "--threads", threads, ranks=ranks).stdout == alone(*words)
+    done = spread(*words, "--threads", threads, ranks=ranks, devices=threads * (ranks or 1))
+    assert done.stdout == alone(*words)
 
 
 def test_instruction_sets(words):
@@ -44,7 +45,7 @@ def test_emulated_gpus(words):
 
 @pytest.mark.parametrize(
     ("command", "count"),
-    [("distance", 350), ("msa --method accurate", 90), ("msa --method fast", 200)],
+    [in_ci("distance", 350), in_ci("msa --method accurate", 90), ("msa --method fast", 200)],
 )
 def test_a_killed_run_resumes_on_other_ranks(command, count):
     rng = random.Random(0)

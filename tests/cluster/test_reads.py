@@ -7,7 +7,7 @@ import emulator
 import pytest
 from running import kill, running
 from sequences import dna, mutated
-from tools import ISOTYPES, PRIMERS, READS, SAMPLES, refusal, run, thorough, write_fasta
+from tools import ISOTYPES, PRIMERS, READS, SAMPLES, refusal, run, spread, thorough, write_fasta
 
 DEMUX = "--primers", PRIMERS, "--tags", SAMPLES
 
@@ -25,9 +25,9 @@ def test_ranks_threads_and_devices(name, words):
     Path("reads.fq").write_text(READS.read_text() * 40)
     words = name, "reads.fq", *words, "-o"
     run(*words, "alone", "--threads", 1)
-    run(*words, "ranks", "--threads", 2, ranks=3, env={"LSDBS_SIMD": "plain"})
+    spread(*words, "ranks", "--threads", 2, ranks=3, devices=6, env={"LSDBS_SIMD": "plain"})
     gpu = emulator.environment({})
-    run(*words, "gpu", "--device", "gpu", env=gpu)
+    assert "emulated sm_" in run(*words, "gpu", "--device", "gpu", env=gpu).stderr
     assert contents("alone") == contents("ranks") == contents("gpu")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from running import kill, running
 from studies import simulate, write_study
-from tools import refusal, run
+from tools import in_ci, refusal, run, spread
 
 
 def study(snps, samples):
@@ -16,13 +16,15 @@ def study(snps, samples):
     )
 
 
-@pytest.mark.parametrize("options", [("--p-value", 0.01), ("--p-value", 1, "--top", 99)])
+@pytest.mark.parametrize("options", [("--p-value", 0.01), in_ci(("--p-value", 1, "--top", 99))])
 def test_ranks_threads_devices_and_the_screen(options):
     words = "epistasis", study(400, 200), *options
     wanted = run(*words, "--threads", 1, "--no-screen").stdout
-    assert run(*words, "--threads", 2, ranks=3, env={"LSDBS_SIMD": "plain"}).stdout == wanted
+    plain = {"LSDBS_SIMD": "plain"}
+    assert spread(*words, "--threads", 2, ranks=3, devices=6, env=plain).stdout == wanted
     gpu = emulator.environment({})
-    assert run(*words, "--device", "gpu", env=gpu).stdout == wanted
+    done = run(*words, "--device", "gpu", env=gpu)
+    assert done.stdout == wanted and "emulated sm_" in done.stderr
 
 
 def test_a_killed_run_resumes_on_other_ranks():

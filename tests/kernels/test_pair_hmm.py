@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from sequences import all_posteriors, capped, mutated, protein
+from tools import IS_THOROUGH
 
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
@@ -77,7 +78,7 @@ def assert_as_in_the_textbook(model, sequences, pair, matches):
 
 def test_proteins_as_in_the_textbook(rng):
     sequences, posteriors = mixed_family()
-    for pair in rng.sample(sorted(posteriors), 25):
+    for pair in rng.sample(sorted(posteriors), 25 if IS_THOROUGH else 4):
         assert_as_in_the_textbook(PROTEINS, sequences, pair, posteriors[pair])
 
 

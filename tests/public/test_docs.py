@@ -12,11 +12,12 @@ from pathlib import Path
 
 import pytest
 from serving import serving
-from tools import ISOTYPES, PROTEINS, QUERIES, READS, ROOT, read_fasta, write_fasta
+from tools import ISOTYPES, PROTEINS, QUERIES, READS, ROOT, in_ci, read_fasta, write_fasta
 
 import lsdbs
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+QUICK = "README.md", "python.md"  # CI runs the examples of the other pages too
 EXAMPLE = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ELSEWHERE = (
     "pip ",
@@ -55,7 +56,12 @@ def execute(*words):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in PAGES if EXAMPLE.search(PAGES[name].read_text())]
+    "name",
+    [
+        name if name in QUICK else in_ci(name)
+        for name, page in PAGES.items()
+        if EXAMPLE.search(page.read_text())
+    ],
 )
 def test_the_examples_run(name, readers_files):
     port = 8000

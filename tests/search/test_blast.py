@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from Bio import SearchIO
-from tools import PROTEINS, QUERIES, needs, run, write_fasta
+from tools import PROTEINS, QUERIES, in_ci, needs, run, write_fasta
 
 import lsdbs
 from lsdbs.analyses.search.columns import COLUMNS
@@ -44,7 +44,10 @@ def table(queries, subjects, columns, **options):
     return Path("hits.tsv").read_text().splitlines()
 
 
-@pytest.mark.parametrize("matrix", BUILT_IN)
+@pytest.mark.parametrize(
+    "matrix",
+    [name if name == "BLOSUM62" else in_ci(name) for name in BUILT_IN],
+)
 def test_statistics_of_every_gap_cost(matrix, gapped):
     columns = "sseqid score evalue bitscore"
     for costs in supported_gap_costs(matrix):

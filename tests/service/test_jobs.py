@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from sequences import protein
 from serving import kill, serving
-from tools import FAMILY, PROTEINS, QUERIES, STORED, read_fasta, refusal, run, thorough
+from tools import FAMILY, PROTEINS, QUERIES, STORED, in_ci, read_fasta, refusal, run, thorough
 
 import lsdbs
 from lsdbs.service.queue import next_group
@@ -80,7 +80,7 @@ def test_which_jobs_start():
     assert next_group(waiting, [3]) == []
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize("ranks", [None, in_ci(2)])
 def test_short_jobs_pass_a_long_one_which_can_be_cancelled(database, ranks):
     with serving(database, "--threads", 1, ranks=ranks) as service:
         endless = service.submit("search", PROTEINS, **ENDLESS)
@@ -99,7 +99,7 @@ def test_short_jobs_pass_a_long_one_which_can_be_cancelled(database, ranks):
         assert service.stop() == 0 and "stopped" in service.log.read_text()
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
+@pytest.mark.parametrize("ranks", [None, in_ci(2)])
 def test_a_search_passes_an_alignment_of_giants(database, ranks, rng):
     """Each pair is one task, of minutes."""
     giants = "".join(f">g{k}\n{protein(rng, 60_000)}\n" for k in range(3))

@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 from serving import serving
-from tools import FAMILY, PROTEINS, QUERIES, needs, read_fasta, write_fasta
+from tools import FAMILY, PROTEINS, QUERIES, needs, read_fasta, thorough, write_fasta
 
 import lsdbs
 
@@ -64,6 +64,7 @@ def browser(tmp_path):
         assert [text for text in faults if "status of 4" not in text] == []
 
 
+@thorough
 def test_search_unfold_sort_align_download_and_come_back(service, database, browser):
     hits = lsdbs.search(write_fasta("q.fa", {TITLE: LETTERS}), database, "hits.h5")
     browser.get(service.url)
@@ -103,6 +104,7 @@ def test_search_unfold_sort_align_download_and_come_back(service, database, brow
     browser.picture("alignment")
 
 
+@thorough
 def test_by_keyboard_on_a_narrow_screen_with_a_token(database, browser):
     def press(*keys):
         ActionChains(browser).send_keys(*keys).perform()
@@ -147,6 +149,7 @@ def test_errors_and_markup_show_as_text(service, browser):
     assert "no such job" in browser.one("#error").text
 
 
+@thorough
 def test_an_upload_has_the_format_of_its_ending(service, database, browser):
     lsdbs.msa(FAMILY, "family.a3m")
     browser.get(service.url)
@@ -159,6 +162,7 @@ def test_an_upload_has_the_format_of_its_ending(service, database, browser):
     assert browser.execute_script(f"return {posts}.length") == 1
 
 
+@thorough
 def test_the_report_is_one_file(browser):
     subjects = write_fasta("db.fa", read_fasta(PROTEINS) | {MARKUP: LETTERS})
     hits = lsdbs.search(QUERIES, subjects, "hits.h5", mode="hybrid")
