@@ -26,8 +26,7 @@ def test_ranks_threads_and_devices(name, words):
     words = name, "reads.fq", *words, "-o"
     run(*words, "alone", "--threads", 1)
     spread(*words, "ranks", "--threads", 2, ranks=3, devices=6, env={"LSDBS_SIMD": "plain"})
-    gpu = emulator.environment({})
-    assert "emulated sm_" in run(*words, "gpu", "--device", "gpu", env=gpu).stderr
+    spread(*words, "gpu", "--device", "gpu", devices=2, env=emulator.environment({}, {}))
     assert contents("alone") == contents("ranks") == contents("gpu")
 
 
