@@ -90,18 +90,19 @@ class Cluster:
 
     def _dismiss(self, value: object, error: BaseException | None) -> None:
         """Reads whatever is still under way, so that no rank is left waiting to send."""
-        link, losses = self._link, []
+        link, kept = self._link, []
         present = set(range(1, link.size)) - link.lost
         for other in present:
             link.send(other, Finish(value, error, self._is_started))
         while present:
             sender, message = link.receive()
+            is_ahead = sender != 0 and sender not in present  # it has begun the next analysis
+            if is_ahead or isinstance(message, Lost | DeviceLost):
+                kept.append((message, sender))
             if isinstance(message, Bye | Lost):
                 present.discard(sender)
-            if isinstance(message, Lost | DeviceLost):
-                losses.append((message, sender))
-        for loss in losses:  # the next analysis has to know
-            link.post(*loss)
+        for each in kept:  # the next analysis has to know
+            link.post(*each)
 
     def _follow(self) -> object:
         """No rank leaves before the master's word, since a launcher may then kill the others."""

@@ -1,6 +1,7 @@
 """A cluster of several ranks, from one analysis to the next."""
 
 import os
+import time
 from contextlib import closing
 from functools import partial
 
@@ -11,6 +12,7 @@ from fake_jobs import Line, Opened, units
 from lsdbs.errors import LsdbsError
 from lsdbs.master.cluster import Cluster
 from lsdbs.master.hardware import Resources
+from lsdbs.master.messages import Bye
 
 pytestmark = pytest.mark.mpi(min_size=2)
 
@@ -84,6 +86,13 @@ def test_a_start_that_failed_on_one_rank_can_be_tried_again(cluster, monkeypatch
     with monkeypatch.context() as patch:
         if cluster._link.rank == 1:
             patch.setenv("LSDBS_SIMD", "mmx")
+        if cluster._link.rank == 2:  # rank 1 greets again before this one has taken its leave
+
+            def send_late(rank, message, send=cluster._link.send):
+                time.sleep(0.3 * isinstance(message, Bye))
+                send(rank, message)
+
+            patch.setattr(cluster._link, "send", send_late)
         with pytest.raises(LsdbsError, match="mmx"):
             cluster.run(lambda master: None)
     assert cluster.run(lambda master: len(master.examine(type))) == cluster._link.size
