@@ -11,7 +11,7 @@ from xopen import xopen
 
 import lsdbs
 from benchmarks.timing import Stopwatch, one_core, peak_megabytes, require, run
-from lsdbs.analyses.reads.batch import Source
+from lsdbs.analyses.reads.batch import ReadFile
 from lsdbs.analyses.reads.letters import reverse_complement
 
 _PRIMER = "CATGCTGCCTCCCGTAGGAGT"
@@ -22,7 +22,7 @@ def isotypes(stopwatch: Stopwatch, reads: Path, references: Path) -> None:
     with xopen(reads) as file:
         Path("reads.fa").write_text(text := file.read())
     Path("reads-10.fa").write_text(text * 10)
-    given = Source(references).whole()
+    given = ReadFile(references).whole()
     named = list(zip(given.names, given.letters, strict=True))
     _write_fasta("isotypes.fa", named)
     _write_fasta("strands.fa", named + [(f"{n}-", reverse_complement(s)) for n, s in named])

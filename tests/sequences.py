@@ -8,7 +8,7 @@ import parasail
 
 from lsdbs.analyses.reads.letters import matching
 from lsdbs.analyses.reads.options import Options
-from lsdbs.analyses.reads.rounds import Finder
+from lsdbs.analyses.reads.rounds import HitFinder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import pairwise
@@ -176,4 +176,4 @@ def read_problem(scoring, reads, references):
 def read_hits(device, scoring, reads, references, count=1):
     problem, pairs = read_problem(scoring, reads, references)
     options = Options(scoring, alphabet="protein", hits=count)
-    return Finder(device, problem, len(reads), options, np.ones(len(references))).hits(pairs)
+    return HitFinder(device, problem, len(reads), options, np.ones(len(references))).hits(pairs)

@@ -2,13 +2,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lsdbs.analyses.reads.analysis import ReadAlignment, read_references
-from lsdbs.analyses.reads.batch import Source
+from lsdbs.analyses.reads.batch import ReadFile
 from lsdbs.analyses.reads.options import Options, choose_scoring
 from lsdbs.analyses.reads.pages import KIND
 from lsdbs.analyses.reads.results import ReadHits
 from lsdbs.analyses.reads.stream import can_resume, resume
 from lsdbs.api.calls import run_analysis
-from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
@@ -64,7 +64,7 @@ def align(
         scoring = choose_scoring(letters, matrix, *scores, gap_open, gap_extend)
         options = replace(Options(scoring, **given), alphabet=letters)
         analysis = ReadAlignment(master, options, targets, describe(paths[1]))
-        source = Source(paths[0])
+        source = ReadFile(paths[0])
         with master.producing(output, checkpoint_every * can_resume(paths[0])):
             resume(master, paths[0], analysis.identity() | {"format": type(text).__name__})
             with open_writer(output, text, KIND, analysis.provenance) as writer:

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lsdbs.analyses.reads.batch import MOST_READS, Batch, Source
+from lsdbs.analyses.reads.batch import MOST_READS, Batch, ReadFile
 from lsdbs.analyses.reads.demux.design import Design
 from lsdbs.analyses.reads.demux.files import SampleFiles
 from lsdbs.analyses.reads.demux.job import DemuxJob
@@ -12,7 +12,7 @@ from lsdbs.analyses.reads.letters import encode
 from lsdbs.analyses.reads.stream import can_resume, resume, run_batches
 from lsdbs.api.calls import run_analysis
 from lsdbs.errors import UsageError
-from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.folders import anchor, whole_folder
 from lsdbs.formats.outputs import is_stream
@@ -53,7 +53,7 @@ def demux(
         if not os.fspath(output) or is_stream(output) or Path(output).is_file():
             raise UsageError(f"each sample gets a file, so name a folder, not {str(output)!r}")
         design = Design.read(forward, reverse, tags, primer_errors, tag_errors)
-        source = Source(path)
+        source = ReadFile(path)
         ending = ".fastq" if source.is_fastq else ".fasta"
 
         def job_for(batch: Batch) -> Callable[[Design], DemuxJob]:

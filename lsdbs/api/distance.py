@@ -10,7 +10,7 @@ from lsdbs.analyses.distances.output import choose_outfmt, names_of, write_dista
 from lsdbs.analyses.distances.results import Distances
 from lsdbs.api.calls import run_analysis
 from lsdbs.database.family import Family, read_entries
-from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.outputs import optional_text
 from lsdbs.formats.records import SequenceSource, as_file

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from lsdbs.analyses.epistasis.analysis import run_tests
-from lsdbs.analyses.epistasis.inputs.choice import find_genotypes
+from lsdbs.analyses.epistasis.inputs.discovery import find_genotypes
 from lsdbs.analyses.epistasis.inputs.traits import Traits
 from lsdbs.analyses.epistasis.lists import choose_pairs
 from lsdbs.analyses.epistasis.options import Options
@@ -12,7 +12,7 @@ from lsdbs.analyses.epistasis.plot import Plot
 from lsdbs.analyses.epistasis.results import Interactions
 from lsdbs.analyses.epistasis.study import Study
 from lsdbs.api.calls import run_analysis
-from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.figures import drawing
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.snps import Records

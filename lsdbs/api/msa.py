@@ -1,18 +1,18 @@
 from collections.abc import Callable
 
+from lsdbs.analyses.msa.analysis import MsaAnalysis
 from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.output.writing import (
     FORMATS,
     check_names,
-    check_room,
+    check_tree_memory,
     write_alignment,
     write_tree,
 )
 from lsdbs.analyses.msa.results import Alignment
-from lsdbs.analyses.msa.task import Task
 from lsdbs.api.calls import run_analysis
 from lsdbs.api.remote import run_remotely
-from lsdbs.formats.choice import check_outputs, choose_format
+from lsdbs.formats.extensions import check_outputs, choose_format
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import optional_text
 from lsdbs.formats.records import SequenceSource, as_file
@@ -58,9 +58,9 @@ def msa(
 
     def lead(master: Master) -> Alignment:
         path, chosen = prepare()
-        task = Task.read(master.memory, path, Options(**Options.given(arguments)))
+        task = MsaAnalysis.read(master.memory, path, Options(**Options.given(arguments)))
         check_names(chosen, task.family.titles)
-        check_room("newick" if tree is not None else chosen, task.family, master.memory)
+        check_tree_memory("newick" if tree is not None else chosen, task.family, master.memory)
         with master.producing(output, checkpoint_every), optional_text(tree) as tree_file:
             master.resume(task.identity())
             rows, provenance = task.run(master, progress or unwatched)

@@ -6,7 +6,7 @@ from lsdbs.analyses.search.analysis import Search
 from lsdbs.analyses.search.columns import Detail
 from lsdbs.analyses.search.filters import Filters, Taxids
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.output.choice import Outfmt
+from lsdbs.analyses.search.output.outfmt import Outfmt
 from lsdbs.analyses.search.pages import KIND
 from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
@@ -16,7 +16,7 @@ from lsdbs.analyses.search.subjects import OpenDatabase, path_of
 from lsdbs.api.calls import run_analysis
 from lsdbs.api.remote import run_remotely
 from lsdbs.errors import UsageError
-from lsdbs.formats.choice import check_outputs
+from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import claim

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 from numpy.typing import NDArray
 
 from lsdbs.errors import UsageError
-from lsdbs.formats.choice import choose_format
+from lsdbs.formats.extensions import choose_format
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.outputs import claim, refuse_overwriting
 from lsdbs.master.launch import is_leader

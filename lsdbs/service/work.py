@@ -10,21 +10,21 @@ from typing import NamedTuple
 
 import xxhash
 
+from lsdbs.analyses.msa.analysis import MsaAnalysis
 from lsdbs.analyses.msa.options import Options as MsaOptions
-from lsdbs.analyses.msa.output.writing import FORMATS, check_names, check_room
+from lsdbs.analyses.msa.output.writing import FORMATS, check_names, check_tree_memory
 from lsdbs.analyses.msa.results import Alignment
-from lsdbs.analyses.msa.task import Task
 from lsdbs.analyses.search.analysis import Search
 from lsdbs.analyses.search.filters import Filters
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.output.choice import Outfmt
+from lsdbs.analyses.search.output.outfmt import Outfmt
 from lsdbs.analyses.search.queries import Queries, Query
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.analyses.search.sources import Sources
 from lsdbs.analyses.search.subjects import OpenDatabase, use_database
 from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import decode
-from lsdbs.formats.choice import choose_format
+from lsdbs.formats.extensions import choose_format
 from lsdbs.formats.files import MemoryFile, PathLike, describe
 from lsdbs.formats.wording import either, some
 from lsdbs.master.master import Master
@@ -61,7 +61,7 @@ class SearchWork:
 
 @dataclass(frozen=True)
 class MsaWork:
-    task: Task
+    task: MsaAnalysis
     estimate: Estimate
 
 
@@ -117,11 +117,11 @@ class RequestValidator:
             MsaOptions(**MsaOptions.given(request.arguments(MsaOptions))),
             self._memory,
         )
-        task = Task.read(memory, request.file("fasta"), options)
+        task = MsaAnalysis.read(memory, request.file("fasta"), options)
         if request.outfmt is not None:
             chosen = choose_format("results", request.outfmt, FORMATS)
             check_names(chosen, task.family.titles)
-            check_room(chosen, task.family, memory)
+            check_tree_memory(chosen, task.family, memory)
         residues, count = task.family.sequences.residues, len(task.family)
         partners = (
             _CELL_COSTS[task.options.method] * count / 2

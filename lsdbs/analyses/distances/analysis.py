@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.distances.bands import Stream, bands, mirror
-from lsdbs.analyses.distances.job import Rows, compare
+from lsdbs.analyses.distances.job import PairRows, compare
 from lsdbs.database.family import Family
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import UsageError
@@ -46,7 +46,7 @@ def compute_distances(
         own = first + np.argsort(-lengths[first:last], kind="stable")
         later = last + np.argsort(-lengths[last:], kind="stable")
         subjects = np.concatenate([later, own])
-        rows = Rows(scoring, own, subjects, len(later) + np.arange(len(own)), identities=True)
+        rows = PairRows(scoring, own, subjects, len(later) + np.arange(len(own)), identities=True)
         before, after = (1 - count_cells(lengths[row:]) / whole for row in (first, last))
         table = compare(master, rows, stage(progress, before, after))
         block = table[np.argsort(own)].take(np.argsort(subjects), axis=1)

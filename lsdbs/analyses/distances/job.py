@@ -25,7 +25,7 @@ _MOST_BUNDLE_CELLS = 1 << 30  # ...unless they would make a task too long
 _PAIR_BYTES = 32
 
 
-class Rows(NamedTuple):
+class PairRows(NamedTuple):
     """Query k is aligned with the subjects before stops[k]. Longest first is fastest for both."""
 
     scoring: Scoring
@@ -47,7 +47,7 @@ class RowsJob(PieceJob[PairValues]):
     pace = 4e9
     uses_gpu = True
 
-    def __init__(self, sequences: Sequences, rows: Rows) -> None:
+    def __init__(self, sequences: Sequences, rows: PairRows) -> None:
         self._rows, self._stops = rows, rows.stops
         self._queries, self._subjects = sequences.take(rows.queries), sequences.take(rows.subjects)
         self._query_lengths = self._queries.lengths()
@@ -107,7 +107,7 @@ class RowsJob(PieceJob[PairValues]):
         return first, starts, stops
 
 
-def compare(master: Master, rows: Rows, progress: Progress) -> NDArray[np.uint32]:
+def compare(master: Master, rows: PairRows, progress: Progress) -> NDArray[np.uint32]:
     """Returns [query, subject] values, with 0 past a stop. Share the sequences beforehand."""
     values = np.empty(rows.stops.sum(), np.uint32)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from lsdbs.analyses.distances import text
 from lsdbs.analyses.distances.bands import Stream, gathered
 from lsdbs.analyses.distances.options import Options
-from lsdbs.formats.choice import choose_format
+from lsdbs.formats.extensions import choose_format
 from lsdbs.formats.fasta import identifier
 from lsdbs.formats.files import PathLike, extension
 from lsdbs.formats.outputs import is_stream, write_text

@@ -12,7 +12,7 @@ from lsdbs.analyses.epistasis.pages import KIND
 from lsdbs.analyses.epistasis.study import Study
 from lsdbs.analyses.epistasis.tiles import Crossed, Flags, Listed, Pairs
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.choice import implied_format
+from lsdbs.formats.extensions import implied_format
 from lsdbs.formats.files import PathLike, describe, read_text, refuse_utf16
 from lsdbs.formats.tables import Row, read_table, split_list
 from lsdbs.formats.wording import counted, not_a_formula, some

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from lsdbs.analyses.msa.layout import Layout
 from lsdbs.analyses.msa.output.stored import KIND, read_rows
-from lsdbs.analyses.msa.rows import take_apart
+from lsdbs.analyses.msa.rows import split_rows
 from lsdbs.database.family import LONGEST
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alignments import read_records
 from lsdbs.formats.alphabet import as_aligned
-from lsdbs.formats.choice import implied_format
+from lsdbs.formats.extensions import implied_format
 from lsdbs.formats.fasta import Entry, check_records, identifier
 from lsdbs.formats.files import PathLike, describe
 
@@ -29,7 +29,7 @@ def read_alignment(path: PathLike) -> tuple[list[Entry], Layout]:
                 f"{source}: is not aligned: {first} has {len(rows[0]):,} columns,"
                 f" but {other} has {len(row):,}"
             )
-    return entries, take_apart(rows)[1]
+    return entries, split_rows(rows)[1]
 
 
 def _records(path: PathLike) -> Iterable[tuple[str, str]]:

@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from lsdbs.analyses.distances.job import Rows, compare
+from lsdbs.analyses.distances.job import PairRows, compare
 from lsdbs.analyses.msa.layout import Indices
 from lsdbs.database.sequences import Sequences
 from lsdbs.master.master import Master
@@ -59,7 +59,7 @@ def choose_representatives(
         picked = np.sort(np.argsort(-priorities, kind="stable")[:size])
         chosen[picked] = True
         stops = np.full(size, count)
-        rows = Rows(scoring, candidates[picked], longest_first, stops, identities=False)
+        rows = PairRows(scoring, candidates[picked], longest_first, stops, identities=False)
         part = stage(progress, number / rounds, (number + 1) / rounds)
         scores = compare(master, rows, part).T[np.argsort(longest_first)].astype(np.int64)
         relative_scores = scores[candidates].max(axis=1) / own_scores

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.output.stored import KIND, read_rows
 from lsdbs.analyses.msa.output.writing import FORMATS, check_names, write_alignment
-from lsdbs.analyses.msa.rows import Rows
-from lsdbs.formats.choice import choose_format
+from lsdbs.analyses.msa.rows import AlignedRows
+from lsdbs.formats.extensions import choose_format
 from lsdbs.formats.files import STANDARD, PathLike
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.wording import counted, counted_sequences
@@ -34,7 +34,7 @@ class Alignment(Results):
 
     _KIND = KIND
 
-    def __init__(self, rows: Rows, provenance: Provenance[Options], run: Run) -> None:
+    def __init__(self, rows: AlignedRows, provenance: Provenance[Options], run: Run) -> None:
         self._rows, self._provenance, self._run = rows, provenance, run
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ _STRIPE_CELLS = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class AlignedRows:
     titles: list[str]
     letters: NDArray[np.uint8]  # as the user wrote them, end to end
     layout: Layout
@@ -93,7 +93,7 @@ class Rows:
             yield stripe
 
 
-def take_apart(rows: Iterable[bytes]) -> tuple[NDArray[np.uint8], Layout]:
+def split_rows(rows: Iterable[bytes]) -> tuple[NDArray[np.uint8], Layout]:
     """Splits rows of one length, whose gaps are `-`, into their residues and their layout."""
     letters, places = [], []
     for row in (np.frombuffer(text, np.uint8) for text in rows):

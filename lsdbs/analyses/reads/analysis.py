@@ -9,8 +9,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from lsdbs.analyses.reads.batch import Batch, Source
-from lsdbs.analyses.reads.hits import Figures, Hits, ranked
+from lsdbs.analyses.reads.batch import Batch, ReadFile
+from lsdbs.analyses.reads.hits import Hits, HitStatistics, ranked
 from lsdbs.analyses.reads.job import AlignJob
 from lsdbs.analyses.reads.letters import encode, guess_alphabet
 from lsdbs.analyses.reads.options import Options
@@ -41,7 +41,7 @@ _ROW_BYTES = 400  # of a hit, with its runs and its text
 
 def read_references(path: PathLike, alphabet: str, matrix: PathLike | None) -> tuple[Batch, str]:
     """Returns the references, and their alphabet."""
-    references = Source(path, LONGEST_REFERENCE).whole()
+    references = ReadFile(path, LONGEST_REFERENCE).whole()
     if repeated := repeated_names(references.titles):
         log.warning("%s: these names are used more than once: %s", describe(path), some(repeated))
     if alphabet == "auto":
@@ -70,7 +70,7 @@ class ReadAlignment:
         text = to_bytes("\n".join([*self._references.titles, *self._references.letters]))
         return {"set of references": xxhash.xxh3_128_hexdigest(text)} | self._options.identity()
 
-    def run(self, source: Source, writer: Writer, progress: Progress) -> Totals:
+    def run(self, source: ReadFile, writer: Writer, progress: Progress) -> Totals:
         options, totals = self._options, Totals()
 
         def job_for(batch: Batch) -> Callable[[References], AlignJob]:
@@ -83,7 +83,7 @@ class ReadAlignment:
         def deliver(batch: Batch, pieces: list[Hits]) -> None:
             nonlocal totals
             hits = Hits.join(pieces)
-            figures = Figures(hits.records, batch.lengths, self._references.lengths)
+            figures = HitStatistics(hits.records, batch.lengths, self._references.lengths)
             hits = hits.take(ranked(hits.records, figures.of(options.rank_by), options.best))
             counts = np.bincount(hits.records["read"], minlength=len(batch))
             self._write(batch, hits, counts, writer)

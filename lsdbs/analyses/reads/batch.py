@@ -62,7 +62,7 @@ class Batch:
         return name_record(self.first + index + 1, self.titles[index])
 
 
-class Source:
+class ReadFile:
     """A file, whose format is known once it is opened."""
 
     def __init__(self, path: PathLike, longest: int = LONGEST_READ) -> None:
@@ -119,7 +119,7 @@ class Source:
 
 
 def first_batch(lengths: NDArray[np.int64]) -> int:
-    """Returns how many reads of these lengths `Source.batches` would take together."""
+    """Returns how many reads of these lengths `ReadFile.batches` would take together."""
     enough = int(np.cumsum(lengths).searchsorted(_BATCH_LETTERS)) + 1
     return min(max(enough, _LEAST_READS), len(lengths))
 

@@ -53,7 +53,7 @@ class Hits(NamedTuple):
         return Runs(self.runs, self.starts, self.starts + self.records["runs"])
 
 
-class Figures(NamedTuple):
+class HitStatistics(NamedTuple):
     """Derives the statistics of hits, given the lengths of all reads and references."""
 
     records: Records
@@ -67,7 +67,7 @@ class Figures(NamedTuple):
         return np.asarray(self.records[f"{side}_end"] - self.records[f"{side}_start"] + 1)
 
 
-_FIGURES: dict[str, Callable[[Figures], NDArray[Any]]] = {
+_FIGURES: dict[str, Callable[[HitStatistics], NDArray[Any]]] = {
     "read_length": lambda f: f.read_lengths[f.of("read")],
     "reference_length": lambda f: f.reference_lengths[f.of("reference")],
     "length": lambda f: f.of("matches") + f.of("mismatches") + f.of("gaps"),

@@ -7,7 +7,7 @@ import numpy as np
 from lsdbs.analyses.reads.hits import Hits
 from lsdbs.analyses.reads.letters import matching
 from lsdbs.analyses.reads.options import Options
-from lsdbs.analyses.reads.rounds import Finder
+from lsdbs.analyses.reads.rounds import HitFinder
 from lsdbs.database.sequences import Sequences
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.structs import LANES
@@ -76,7 +76,7 @@ class AlignJob(ItemJob[Hits]):
 
     def runner(self, device: Device) -> Callable[[Span], list[Hits]]:
         floors = self._options.floors(self._reference_lengths)
-        finder = Finder(device, self._problem, self._bundles.reads, self._options, floors)
+        finder = HitFinder(device, self._problem, self._bundles.reads, self._options, floors)
 
         def run(span: Span) -> list[Hits]:
             items, references = range(self.size)[self.items(span)], len(self._reference_lengths)

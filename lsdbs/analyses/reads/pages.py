@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.reads.batch import MOST_READS, Batch, first_batch
-from lsdbs.analyses.reads.hits import HIT, Figures, Hits
+from lsdbs.analyses.reads.hits import HIT, Hits, HitStatistics
 from lsdbs.analyses.reads.job import BUNDLE_LANES
 from lsdbs.analyses.reads.letters import reverse_complement
 from lsdbs.analyses.reads.options import Options
@@ -99,7 +99,7 @@ class ReadPage:
 
     def numbers(self, column: str) -> NDArray[Any]:
         """Returns a field or a figure of the hits. Positions in a read are on its own strand."""
-        figures = Figures(self.hits.records, self.reads.lengths, self.references.lengths)
+        figures = HitStatistics(self.hits.records, self.reads.lengths, self.references.lengths)
         if other := {"read_start": "read_end", "read_end": "read_start"}.get(column):
             mirrored = figures.of("read_length") + 1 - figures.of(other)
             return np.where(figures.of("minus"), mirrored, figures.of(column)).astype(np.int32)

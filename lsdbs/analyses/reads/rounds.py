@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.analyses.reads.hits import HIT, Figures, Hits, ranked
+from lsdbs.analyses.reads.hits import HIT, Hits, HitStatistics, ranked
 from lsdbs.analyses.reads.options import SCORES, Options
 from lsdbs.kernels.devices import Device
 from lsdbs.kernels.reads import (
@@ -21,7 +21,7 @@ from lsdbs.kernels.reads import (
 from lsdbs.kernels.text import Integers
 
 
-class Finder:
+class HitFinder:
     """Finds hits on one device. The problem holds a batch of `count` reads, on any strands."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Finder:
         hits = Hits.join(list(self._rounds(pairs)))
         if not self._filters:
             return hits
-        figures = Figures(hits.records, *self._lengths)
+        figures = HitStatistics(hits.records, *self._lengths)
         passes = np.all([figures.of(name) >= x for name, x in self._filters.items()], axis=0)
         hits = hits.take(np.flatnonzero(passes))
         return (hits.take(self._best(hits.records)) if self._options.best else hits).compacted()
@@ -74,7 +74,9 @@ class Finder:
         return records
 
     def _best(self, records: Records) -> Integers:
-        return ranked(records, Figures(records, *self._lengths).of(self._options.rank_by), True)
+        return ranked(
+            records, HitStatistics(records, *self._lengths).of(self._options.rank_by), True
+        )
 
 
 def _with_more_bans(

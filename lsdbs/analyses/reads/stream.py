@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lsdbs.analyses.reads.batch import Batch, Source
+from lsdbs.analyses.reads.batch import Batch, ReadFile
 from lsdbs.formats.files import STANDARD, PathLike, checksum
 from lsdbs.master.master import Master, Pending
 from lsdbs.master.progress import Progress, rising, stage
@@ -25,7 +25,7 @@ def resume(master: Master, reads: PathLike, identity: dict[str, object]) -> None
 
 def run_batches(
     master: Master,
-    source: Source,
+    source: ReadFile,
     batch_size: int,
     job_for: Callable[[Batch], Callable[[Any], Job[list[Piece]]]],
     deliver: Callable[[Batch, list[Piece]], None],

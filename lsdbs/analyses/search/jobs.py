@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.search.hit_lists import HitLists, HitSorter
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.profiles.job import Built, ProfileJob
+from lsdbs.analyses.search.profiles.job import BuiltProfile, ProfileJob
 from lsdbs.analyses.search.profiles.profile import Profile
 from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.ranking import Hits
@@ -64,7 +64,7 @@ class SearchJobs:
 
     def profiles(self, queries: Sequence[Query], included: Sequence[Hits]) -> list[Profile]:
         """Returns the PSSM that each query learns from its included hits."""
-        pieces: list[Built] = []
+        pieces: list[BuiltProfile] = []
         if queries:
             job = partial(ProfileJob, queries=queries, scoring=self.scoring, hits=included)
             self.master.submit(job, pieces.extend, priority=URGENT).wait()

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from lsdbs.analyses.search.columns import COLUMNS, choose_columns
-from lsdbs.analyses.search.output.choice import Outfmt
+from lsdbs.analyses.search.output.outfmt import Outfmt
 from lsdbs.analyses.search.output.pairwise import describe_hits
 from lsdbs.analyses.search.pages import KIND, HitPage, Listing, Totals, read_pages
 from lsdbs.formats.fasta import identifier

@@ -11,7 +11,7 @@ from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.analyses.search.profiles.pssm import read_pssms
 from lsdbs.analyses.search.queries import Query
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.choice import implied_format
+from lsdbs.formats.extensions import implied_format
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.formats.files import STANDARD, PathLike, describe, extension, reading, short_name
 from lsdbs.formats.wording import counted, some

@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Template
 from typing import TextIO
 
-from lsdbs.analyses.msa.rows import Rows
+from lsdbs.analyses.msa.rows import AlignedRows
 from lsdbs.formats.wording import counted_sequences
 from lsdbs.trees.drawing import draw
 
@@ -14,7 +14,7 @@ TEMPLATE = Path(__file__).with_name("page.html")
 _WIDEST_NAME = 32  # characters; the rest of a longer one shows on hovering
 
 
-def write_page(file: TextIO, rows: Rows) -> None:
+def write_page(file: TextIO, rows: AlignedRows) -> None:
     head, tail = map(Template, TEMPLATE.read_text(encoding="utf-8").split("$rows\n"))
     names, width = rows.names, rows.layout.width
     steps = (f"V{1 - share:.2f}h1" for share in rows.conservation().tolist())

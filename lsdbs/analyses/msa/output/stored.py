@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lsdbs.analyses.msa.options import Options
-from lsdbs.analyses.msa.rows import Rows, take_apart
+from lsdbs.analyses.msa.rows import AlignedRows, split_rows
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.text import Texts
 from lsdbs.master.records import Run
@@ -27,7 +27,9 @@ KIND = Kind(
 _CELLS_AT_ONCE = 1 << 23
 
 
-def write_rows(path: PathLike, rows: Rows, provenance: Provenance[Options], run: Run) -> None:
+def write_rows(
+    path: PathLike, rows: AlignedRows, provenance: Provenance[Options], run: Run
+) -> None:
     from lsdbs.results import hdf5  # h5py is slow to import
 
     texts, lengths = iter(rows), rows.layout.lengths()
@@ -40,8 +42,8 @@ def write_rows(path: PathLike, rows: Rows, provenance: Provenance[Options], run:
         writer.end(run)
 
 
-def read_rows(store: "Hdf5Store") -> Rows:
+def read_rows(store: "Hdf5Store") -> AlignedRows:
     parts = chunks(store.count("sequences"), 1 + _CELLS_AT_ONCE // store.count("columns"))
     rows = (row for part in parts for row in store.read("sequences", part, ["row"])["row"].split())
     titles = store.read("sequences", names=["title"])["title"].tolist()
-    return Rows(titles, *take_apart(rows), store.attributes("options")["alphabet"])
+    return AlignedRows(titles, *split_rows(rows), store.attributes("options")["alphabet"])

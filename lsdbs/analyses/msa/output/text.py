@@ -6,7 +6,7 @@ from typing import TextIO
 
 import numpy as np
 
-from lsdbs.analyses.msa.rows import GAP, Rows
+from lsdbs.analyses.msa.rows import GAP, AlignedRows
 from lsdbs.formats.fasta import identifier
 
 _LINE_WIDTH = 60  # columns
@@ -16,20 +16,20 @@ _STRONG = ("STA", "NEQK", "NHQK", "NDEQ", "QHRK", "MILV", "MILF", "HY", "FYW")
 _WEAK = ("CSA", "ATV", "SAG", "STNK", "STPA", "SGND", "SNDEQK", "NDEQHK", "NEQHRK", "FVLIM", "HFY")
 
 
-def write_fasta(file: TextIO, rows: Rows) -> None:
+def write_fasta(file: TextIO, rows: AlignedRows) -> None:
     for title, row in zip(rows.titles, rows, strict=True):
         lines = [row[first : first + _LINE_WIDTH] for first in range(0, len(row), _LINE_WIDTH)]
         file.write("\n".join([f">{title}", *lines, ""]))
 
 
-def write_json(file: TextIO, rows: Rows) -> None:
+def write_json(file: TextIO, rows: AlignedRows) -> None:
     file.write(f'{{"alphabet": "{rows.alphabet}", "columns": {rows.layout.width}, "sequences": [')
     for number, (title, row) in enumerate(zip(rows.titles, rows, strict=True)):
         file.write("," * bool(number) + "\n" + json.dumps({"title": title, "row": row}))
     file.write("]}\n")
 
 
-def write_clustal(file: TextIO, rows: Rows) -> None:
+def write_clustal(file: TextIO, rows: AlignedRows) -> None:
     file.write("CLUSTAL multiple sequence alignment by lsdbs\n\n")
     labels, marks = _labels(rows), _conservation_line(rows)
     for first, block in zip(count(0, _LINE_WIDTH), rows.blocks(_LINE_WIDTH)):
@@ -40,7 +40,7 @@ def write_clustal(file: TextIO, rows: Rows) -> None:
         file.write(f"{'':{len(labels[0])}}{marks[first : first + width]}\n")
 
 
-def write_stockholm(file: TextIO, rows: Rows) -> None:
+def write_stockholm(file: TextIO, rows: AlignedRows) -> None:
     file.write("# STOCKHOLM 1.0\n")
     labels = _labels(rows)
     for label, title in zip(labels, rows.titles, strict=True):
@@ -51,12 +51,12 @@ def write_stockholm(file: TextIO, rows: Rows) -> None:
     file.write("//\n")
 
 
-def write_phylip(file: TextIO, rows: Rows) -> None:
+def write_phylip(file: TextIO, rows: AlignedRows) -> None:
     file.write(f"{len(rows)} {rows.layout.width}\n")
     file.writelines(f"{label}{row}\n" for label, row in zip(_labels(rows), rows, strict=True))
 
 
-def write_a3m(file: TextIO, rows: Rows) -> None:
+def write_a3m(file: TextIO, rows: AlignedRows) -> None:
     """Writes A3M. The first row's columns are the match states, and insertions are lower case."""
     is_match = np.zeros(rows.layout.width, bool)
     is_match[rows.layout[0]] = True
@@ -66,14 +66,14 @@ def write_a3m(file: TextIO, rows: Rows) -> None:
         file.write(f">{title}\n{letters.tobytes().decode()}\n")
 
 
-def _labels(rows: Rows) -> list[str]:
+def _labels(rows: AlignedRows) -> list[str]:
     """Returns the names padded to one width, which suits strict PHYLIP if all are short."""
     names = rows.names
     width = max(10, *(len(name) + 1 for name in names))
     return [name.ljust(width) for name in names]
 
 
-def _conservation_line(rows: Rows) -> str:
+def _conservation_line(rows: AlignedRows) -> str:
     marks = np.full(rows.layout.width, " ")
     for mark, groups in ((".", _WEAK), (":", _STRONG)) if rows.alphabet == "protein" else ():
         for group in groups:

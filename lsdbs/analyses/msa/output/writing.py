@@ -8,7 +8,7 @@ from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.output import text
 from lsdbs.analyses.msa.output.page import write_page
 from lsdbs.analyses.msa.output.stored import write_rows
-from lsdbs.analyses.msa.rows import Rows
+from lsdbs.analyses.msa.rows import AlignedRows
 from lsdbs.database.family import Family, repeated_names
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.fasta import identifier
@@ -23,7 +23,7 @@ from lsdbs.trees.newick import to_newick
 log = logging.getLogger("lsdbs")
 
 
-def write_tree(file: TextIO, rows: Rows) -> None:
+def write_tree(file: TextIO, rows: AlignedRows) -> None:
     file.write(to_newick(rows.tree, rows.names))
 
 
@@ -58,7 +58,7 @@ def check_names(outfmt: str, titles: Sequence[str]) -> None:
         log.info("--outfmt %s holds each header's first word, and not its description", outfmt)
 
 
-def check_room(outfmt: str, family: Family, memory: int) -> None:
+def check_tree_memory(outfmt: str, family: Family, memory: int) -> None:
     if outfmt in ("html", "newick"):
         needed = family.footprint + joining_bytes(len(family))
         what = f"the tree of {len(family):,} sequences"
@@ -66,7 +66,7 @@ def check_room(outfmt: str, family: Family, memory: int) -> None:
 
 
 def write_alignment(
-    path: PathLike, outfmt: str, rows: Rows, provenance: Provenance[Options], run: Run
+    path: PathLike, outfmt: str, rows: AlignedRows, provenance: Provenance[Options], run: Run
 ) -> None:
     if outfmt == "hdf5":
         write_rows(path, rows, provenance, run)

@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from lsdbs.analyses.reads.batch import Batch, Source
+from lsdbs.analyses.reads.batch import Batch, ReadFile
 from lsdbs.analyses.reads.demux.table import read_tags
 from lsdbs.analyses.reads.letters import encode, relation
 from lsdbs.errors import LsdbsError, UsageError
@@ -74,7 +74,7 @@ def _primers(path: PathLike | None, in_table: list[str], table_name: str) -> lis
     """Returns the primers of a file, or else of the table, with N for inosine."""
     if path is None and any(len(primer) > LONGEST_PRIMER for primer in in_table):
         raise LsdbsError(f"{table_name}: a primer has over {LONGEST_PRIMER} letters")
-    given = _batch(in_table) if path is None else Source(path, LONGEST_PRIMER).whole()
+    given = _batch(in_table) if path is None else ReadFile(path, LONGEST_PRIMER).whole()
     letters = [primer.upper().replace("I", "N") for primer in given.letters]
     encode(replace(given, letters=letters), "dna", table_name if path is None else describe(path))
     return letters

@@ -9,7 +9,7 @@ from lsdbs.analyses.reads.demux.design import Design
 from lsdbs.analyses.reads.demux.verdicts import Sites, judge
 from lsdbs.analyses.reads.job import BUNDLE_LANES, Bundles
 from lsdbs.analyses.reads.options import GAP_EXTEND, GAP_OPEN, MATCH, MISMATCH, Options
-from lsdbs.analyses.reads.rounds import Finder
+from lsdbs.analyses.reads.rounds import HitFinder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import END
 from lsdbs.kernels.devices import Cpu, Device
@@ -58,7 +58,7 @@ class DemuxJob(ItemJob[Verdicts]):
         # No error costs more than a deletion, so no site within the allowed errors scores less.
         losses = (MATCH + GAP_EXTEND) * reader.primer_errors.astype(float)
         floors = MATCH * self._primer_lengths - losses
-        finder = Finder(device, self._problem, count, self._options, floors)
+        finder = HitFinder(device, self._problem, count, self._options, floors)
 
         def run(span: Span) -> Unfinished[list[Verdicts]]:
             items, primers = self.items(span), len(self._primer_lengths)

@@ -8,7 +8,7 @@ from lsdbs.analyses.search.profiles.estimate import Stack
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.alignments import line_of, parse_records
 from lsdbs.formats.alphabet import END, FOREIGN, aligned_codes, as_aligned, encode
-from lsdbs.formats.choice import implied_format
+from lsdbs.formats.extensions import implied_format
 from lsdbs.formats.fasta import Record, clean_header
 from lsdbs.formats.files import PathLike, describe, read_text
 

@@ -24,7 +24,7 @@ _HIT_OVERHEAD = 300_000  # in cells
 _POSITION_BYTES = 2000  # while a PSSM is estimated
 
 
-class Built(NamedTuple):
+class BuiltProfile(NamedTuple):
     query: NDArray[np.int64]  # one number
     scores: NDArray[np.int8]  # and the fields of its Profile
     shares: NDArray[np.float32]
@@ -32,8 +32,8 @@ class Built(NamedTuple):
     weights: NDArray[np.float32]
 
 
-class ProfileJob(ItemJob[Built]):
-    piece = Built
+class ProfileJob(ItemJob[BuiltProfile]):
+    piece = BuiltProfile
     pace = 2e9
     reported = False
 
@@ -52,11 +52,11 @@ class ProfileJob(ItemJob[Built]):
         items = self.items(span)
         return int(self._lengths[items] @ (2 * self._counts[items] + _POSITION_BYTES))
 
-    def runner(self, device: Device) -> Callable[[Span], list[Built]]:
+    def runner(self, device: Device) -> Callable[[Span], list[BuiltProfile]]:
         assert isinstance(device, Cpu)
         problem, tracer = self._problem, Tracer(device, self._problem)
 
-        def build(index: int) -> Built:
+        def build(index: int) -> BuiltProfile:
             query, hits = self._queries[index], self._hits[index].copy()
             hits["query"] = index
             stack = np.full((len(hits), len(query.codes)), END, np.uint8)
@@ -65,7 +65,9 @@ class ProfileJob(ItemJob[Built]):
                 _place_core(problem, index, int(alignment["qstart"]), own, other, row)
                 self._database.trim()
             relatives = stack if query.seed is None else np.vstack([query.seed, stack])
-            return Built(np.array([index]), *estimate(problem.scoring, query.codes, relatives))
+            return BuiltProfile(
+                np.array([index]), *estimate(problem.scoring, query.codes, relatives)
+            )
 
         return lambda span: list(map(build, range(len(self._queries))[self.items(span)]))
 

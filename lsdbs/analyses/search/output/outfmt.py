@@ -11,7 +11,7 @@ from lsdbs.analyses.search.output.page import Json, Page
 from lsdbs.analyses.search.output.pairwise import Pairwise
 from lsdbs.analyses.search.output.tabular import BareTable, CommentedTable, HeadedTable
 from lsdbs.errors import UsageError
-from lsdbs.formats.choice import choose_format
+from lsdbs.formats.extensions import choose_format
 from lsdbs.formats.files import MemoryFile, PathLike
 
 _FORMATS: dict[str, type[HitFormat]] = {

@@ -10,7 +10,7 @@ from lsdbs.analyses.msa import methods
 from lsdbs.analyses.msa.existing import read_alignment
 from lsdbs.analyses.msa.layout import Layout
 from lsdbs.analyses.msa.options import Options
-from lsdbs.analyses.msa.rows import Rows
+from lsdbs.analyses.msa.rows import AlignedRows
 from lsdbs.database.family import Family, read_entries, repeated_names
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.fasta import identifier
@@ -23,7 +23,7 @@ from lsdbs.trees.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class MsaAnalysis:
     family: Family
     options: Options  # with the method and the alphabet as they were chosen
     core: Layout | None  # of the first sequences, if the others are added to them
@@ -53,7 +53,7 @@ class Task:
         }
         return self.family.identity() | self.options.identity() | given
 
-    def run(self, master: Master, progress: Progress) -> tuple[Rows, Provenance[Options]]:
+    def run(self, master: Master, progress: Progress) -> tuple[AlignedRows, Provenance[Options]]:
         family, core = self.family, self.core
         if core is None:
             layout = methods.align(master, family, self.options.method, self.guide, progress)
@@ -65,7 +65,7 @@ class Task:
             "/": {"input_checksum": family.checksum},
             "options": {"guide_tree": self.guide is not None, "added": added},
         }
-        rows = Rows(family.titles, letters, layout, family.alphabet)
+        rows = AlignedRows(family.titles, letters, layout, family.alphabet)
         return rows, Provenance(self.options, facts)
 
 
