@@ -1,7 +1,7 @@
 """Creates and opens the HDF5 files that hold results, safely."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import h5py
@@ -40,6 +40,17 @@ def create(path: PathLike) -> Iterator[Editor]:
                 file.close()
         if raw.failure:
             raise raw.failure
+        add_seal(draft)
+
+
+@contextmanager
+def create_small(path: PathLike) -> Iterator[Editor]:
+    """Like `create`, but builds the file in memory, which spares HDF5 many small writes."""
+    with whole_or_nothing(path) as draft, writing(path), uninterrupted():
+        with h5py.File(draft, "w", driver="core", backing_store=False, track_order=True) as file:
+            yield lambda: nullcontext(file)
+            file.flush()
+            draft.write_bytes(file.id.get_file_image())
         add_seal(draft)
 
 

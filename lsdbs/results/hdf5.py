@@ -38,14 +38,26 @@ _COMPACT = h5p.create(h5p.DATASET_CREATE)  # a chunk's rows fit in its 64 KB
 _COMPACT.set_layout(h5d.COMPACT)
 _COMPACT.set_obj_track_times(False)
 _ORDERED = h5p.create(h5p.GROUP_CREATE)
-_ORDERED.set_link_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
-_ORDERED.set_attr_creation_order(h5p.CRT_ORDER_TRACKED | h5p.CRT_ORDER_INDEXED)
+_ORDERED.set_link_creation_order(h5p.CRT_ORDER_TRACKED)
+_ORDERED.set_attr_creation_order(h5p.CRT_ORDER_TRACKED)
+_ORDERED.set_attr_phase_change(64, 64)  # so many attributes need no heap and no index
+_ORDERED.set_obj_track_times(False)
 
 
 @contextmanager
 def create(path: PathLike, kind: Kind, provenance: Provenance[Any]) -> Iterator["Hdf5Writer"]:
     with files.create(path) as edit:
         yield Hdf5Writer(edit, kind, provenance)
+
+
+def write_small(
+    path: PathLike, kind: Kind, provenance: Provenance[Any], tables: MemoryStore, run: Run
+) -> None:
+    """Writes tables that are whole in memory, with their derived columns."""
+    with files.create_small(path) as edit:
+        writer = Hdf5Writer(edit, kind, provenance)
+        writer._buffer = tables
+        writer.end(run)
 
 
 class Hdf5Writer(Writer):

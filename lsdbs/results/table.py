@@ -120,9 +120,10 @@ class MemoryStore:
 
     @cached_property
     def tables(self) -> dict[str, Columns]:
-        pages, self.pages = self.pages, []
-        tables: dict[str, Columns] = {}
+        pages, whole, tables = self.pages, [], dict[str, Columns]()
         for k, (table, name, dtype) in enumerate(self.packing.columns):
             array = concatenate(np.uint8 if dtype is str else dtype, [page[k] for page in pages])
+            whole.append(array)
             tables.setdefault(table, {})[name] = Texts.lines(array) if dtype is str else array
+        self.pages = [whole]  # another thread may be about to do the same
         return tables

@@ -11,7 +11,6 @@ import threading
 import time
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.search.results import SearchResults
@@ -21,6 +20,7 @@ from lsdbs.results.base import read_file
 from lsdbs.service import notices
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import MsaRequest, SearchRequest, Status
+from lsdbs.service.sharing import write_results
 from lsdbs.service.store import Store
 from lsdbs.service.work import Estimate, RequestValidator, Results, SearchWork, Work, run
 
@@ -146,7 +146,7 @@ class JobManager:
             for job, ticket in unsaved.items():
                 try:
                     if ticket.results is not None and not self.store.path(job).exists():
-                        _write(ticket.results, self.store.path(job))
+                        write_results(ticket.results, self.store.path(job))
                 except LsdbsError as error:
                     log.error("%s", error)
                     failure = {"state": "failed", "error": "the results could not be stored"}
@@ -291,14 +291,6 @@ class JobManager:
         tickets = sorted(tickets, key=lambda ticket: -ticket.ended_at)[spared:][::-1]
         for first in range(0, len(tickets), _SAVED_TOGETHER):
             self.save(*tickets[first : first + _SAVED_TOGETHER])
-
-
-def _write(results: Results, path: Path) -> None:
-    """Stores results. A search's skip the lock on their file, which lists the whole folder."""
-    if isinstance(results, SearchResults):
-        results._write(results._pages(), path, None)
-    else:
-        results.write(path)
 
 
 def _explain(error: Exception) -> str:

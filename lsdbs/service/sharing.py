@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.pages import KIND, HitPage, Totals
 from lsdbs.analyses.search.results import SearchResults
@@ -56,6 +57,14 @@ class SharedWriter(Writer):
             else SearchResults(self._provenance, Totals.of(store), self._run, store)
             for search, store in enumerate(self._stores)
         ]
+
+
+def write_results(results: SearchResults | Alignment, path: Path) -> None:
+    """Stores a job's results. The hits that a SharedWriter has kept are packed for that already."""
+    if isinstance(results, SearchResults) and isinstance(results._source, MemoryStore):
+        hdf5.write_small(path, KIND, results._provenance, results._source, results._run)
+    else:
+        results.write(path)
 
 
 def _split(firsts: Sequence[int], page: HitPage) -> Arrays:
