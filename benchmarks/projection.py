@@ -46,6 +46,7 @@ _BATCHES = 10
 _TOP = 500
 _PAGE_SECONDS = 0.08
 _TRANSFERS = 2000
+_BACKLOG = 64
 _REPLAY_SECONDS = 2
 _TICKS = 1e9  # of a simulated job's line, in a core's second
 
@@ -102,10 +103,19 @@ def _time_messages(master: Master) -> None:
     options = Options(load_scoring("BLOSUM62"), top=_TOP, db_size=int(_RESIDUES))
     mixed = [Query(*record) for record in read_fasta("mixed.fasta", 10**9)]
     pacing.lease_limits = lambda ranks: (5e-4, 5e-4)
+    pacing.LEASES_HELD = _BACKLOG
     clock: list[float] = []
+
+    def read_clock(done: float) -> None:
+        """Lets answers pile up, since a master that has a thousand ranks does not poll in vain."""
+        clock.append(time.thread_time())
+        if len(clock) % (_BACKLOG // 2) == 0:
+            time.sleep(_BACKLOG / 2 * 5e-4)
+
     packed = PackedQueries.of(mixed, options.scoring)
     job = partial(Replay, packed=packed, options=options, selection=Selection())
-    master.run(job, lambda hits: None, lambda done: clock.append(time.thread_time()))
+    master.run(job, lambda hits: None, read_clock)
+    pacing.LEASES_HELD = 2
     lease = (clock[-1] - clock[0]) / (len(clock) - 1)
 
     batch = pickle.dumps(PackedQueries.of(mixed * (_QUERIES // len(mixed)), options.scoring))
@@ -177,14 +187,15 @@ class Simulation:
         shares = Shares(job, [Span(0, job.size)], [self._cores * _TICKS] * _RANKS, math.inf)
 
         def lease(rank: int) -> None:
-            if span := shares.lease(rank, 0):
-                self._queue(rank, span.size / _TICKS, partial(settle, rank, span.size))
+            if span := shares.lease(rank, 0, is_followed=batch + 1 < _BATCHES):
+                # Advice lets as many hits through in each part as the lists hold of what is done.
+                passing = min(costs.found, _QUERIES * _TOP * job.size / max(done, 1))
+                hits = passing * span.size / job.size
+                self._queue(rank, span.size / _TICKS, partial(settle, rank, span.size, hits))
 
-        def settle(rank: int, size: int) -> None:
+        def settle(rank: int, size: int, hits: float) -> None:
             nonlocal done
-            # The advice lets as many hits through in each part as the lists hold of what is done.
-            passing = min(costs.found, _QUERIES * _TOP * job.size / max(done, 1))
-            self._now += costs.lease + costs.hit * passing * size / job.size
+            self._now += costs.lease + costs.hit * hits
             done += size
             lease(rank)
             if done == job.size:

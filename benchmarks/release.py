@@ -5,11 +5,22 @@ from pathlib import Path
 
 from benchmarks.timing import Stopwatch, one_core, require_same_bytes
 
+_EXAMPLES = shlex.quote(str(Path(__file__).parent.parent / "examples"))
+_SEARCHES = (
+    f"{_EXAMPLES}/queries.fasta {_EXAMPLES}/proteins.fasta",
+    "mixed.fasta subset",
+    "queries.fasta subset --iterations 3",
+    "queries.fasta swissprot",
+)
+
 
 def compare(stopwatch: Stopwatch, other: Path) -> None:
-    words = "search queries.fasta swissprot --device cpu --threads 1"
-    with one_core():
-        times = stopwatch.race({"ours": f"lsdbs {words}", "": f"{shlex.quote(str(other))} {words}"})
-    require_same_bytes(times.values())
-    ours, theirs = (measured.seconds for measured in times.values())
-    print(f"{words}: {ours:.1f} s against {theirs:.1f} s, {ours / theirs - 1:+.1%}")
+    for search in _SEARCHES:
+        words = f"search {search} --device cpu --threads 1"
+        with one_core():
+            times = stopwatch.race(
+                {"": f"lsdbs {words}", "other": f"{shlex.quote(str(other))} {words}"}
+            )
+        require_same_bytes(times.values())
+        ours, theirs = (measured.seconds for measured in times.values())
+        print(f"{search}: {ours:.2f} s against {theirs:.2f} s, {ours / theirs - 1:+.1%}")

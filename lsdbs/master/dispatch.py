@@ -180,7 +180,8 @@ class JobDispatch(Dispatch):
         self._slots.extend(self._ranks * pacing.LEASES_HELD)
 
     def _lease(self, rank: int, room: int) -> Work | None:
-        if not (span := self._shares.lease(rank, room // pacing.LEASES_HELD)):
+        is_followed = self._scheduler.has_later(self)
+        if not (span := self._shares.lease(rank, room // pacing.LEASES_HELD, is_followed)):
             return None
         advice = self.collector.advice  # rank 0's job is the collector's, and has heeded it
         news = advice if rank and advice is not self._advised.get(rank) else None

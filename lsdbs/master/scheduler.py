@@ -96,6 +96,10 @@ class Scheduler:
     def live_count(self) -> int:
         return len(self._live)
 
+    def has_later(self, activity: Activity) -> bool:
+        """Tells whether an activity that was launched after this one is under way."""
+        return next(reversed(self._live), activity.number) != activity.number
+
     def start_ranks(self) -> None:
         """Greets the ranks, and has them open their devices."""
         roster, number = self.roster, new_number()

@@ -49,16 +49,25 @@ class Shares:
         self._shortest, self._longest = (min(limit, longest_lease) for limit in limits)
         self._left = partition(job, spans, powers) if job.partitioned else [deque(spans)]
         self._sizes = np.array([sum(span.size for span in share) for share in self._left], float)
-        self._unleased = sum(span.size for span in spans)
+        self._whole = self._unleased = sum(span.size for span in spans)
+        self._first_leases = (
+            pacing.LEASES_HELD * self._ranks * (job.partitioned and self._ranks > 1)
+        )
 
-    def lease(self, rank: int, room: int) -> Span | None:
-        """Returns the next span for a rank. It needs at most `room` bytes, if any span can."""
+    def lease(self, rank: int, room: int, is_followed: bool = False) -> Span | None:
+        """Returns the next span for a rank. It needs at most `room` bytes, if any span can.
+
+        Leases shrink near the end, unless a job follows that will keep the first to finish busy.
+        """
         if not self._unleased:
             return None
         seconds = self._longest
         if self._ranks > 1:
-            seconds_left = self._unleased / self.powers.sum()
+            seconds_left = (self._whole if is_followed else self._unleased) / self.powers.sum()
             seconds = pacing.guided(seconds_left, 2 * pacing.LEASES_HELD, self._shortest, seconds)
+        self._first_leases -= 1
+        if self._first_leases >= 0 and seconds > 2 * self._shortest:
+            seconds = self._shortest  # these return many results, since no advice comes with them
         size, owner = self.powers[rank] * seconds, self._owner(rank)
         if share := self._left[owner]:
             span, rest = self._fitting(self._job.cut, share.popleft(), rank, size, room)

@@ -72,6 +72,15 @@ def test_more_ranks_do_not_mean_more_leases_than_the_master_can_answer(ranks):
     assert leases * pacing._MASTER_SECONDS < 20  # the job's own seconds
 
 
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_leases_start_short_and_shrink_again_only_if_no_job_follows(is_followed):
+    shares = Shares(Line(80_000), [Span(0, 80_000)], [10_000] * 2, 15)
+    leases = (shares.lease(k % 2, 10**9, is_followed) for k in count())
+    seconds = [span.size / 10_000 for span in takewhile(bool, leases)]
+    assert seconds[:4] == [pacing.SHORTEST_LEASE] * 4 and seconds[4] > 0.9
+    assert (seconds[-3] == 1) == is_followed
+
+
 def queue_of(job, rates, gpus=None):
     queue = TaskQueue(job, gpus or {})
     queue.rates.update(enumerate(rates))
