@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.reads import Records, integers
-from lsdbs.kernels.text import Integers, Runs
+from lsdbs.kernels.text import Integers, Runs, join_rows
 
 # `read` is a place in the batch. Positions in it are on the strand that is aligned.
 HIT = integers(
@@ -44,10 +44,8 @@ class Hits(NamedTuple):
 
     def compacted(self) -> Self:
         """Returns the hits with only their own CIGAR runs, in order."""
-        counts = self.records["runs"]
-        shifts = self.starts - (np.cumsum(counts, dtype=np.int64) - counts)
-        runs = self.runs[shifts.repeat(counts) + np.arange(counts.sum())]
-        return self.in_turn(self.records, runs)
+        own = join_rows([self.alignments().as_bytes()])
+        return self.in_turn(self.records, own.data.view(np.uint32))
 
     def alignments(self) -> Runs:
         return Runs(self.runs, self.starts, self.starts + self.records["runs"])

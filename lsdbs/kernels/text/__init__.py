@@ -187,6 +187,9 @@ class Runs(NamedTuple):
     starts: Integers
     stops: Integers
 
+    def as_bytes(self) -> Texts:
+        return Texts(self.runs.view(np.uint8), 4 * self.starts, 4 * self.stops)
+
     def cigars(self) -> Texts:
         ends = np.empty_like(self.starts)
         return Texts.ending_at(_text.cigars(*self, ends), ends)

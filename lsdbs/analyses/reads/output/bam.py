@@ -27,7 +27,7 @@ _BLOCK_BYTES = 0xFF00  # so that even bytes that do not compress fit in a block
 _BLOCK_HEAD = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"  # gzip's, with BGZF's extra field
 _MOST_OPERATIONS = 0xFFFF  # a longer CIGAR goes in the tag CG
 _SKIPPED, _CLIPPED = 3, 4
-_NIBBLES = np.array([max(b"=ACMGRSVTWYHKDBN".find(k), 0) for k in range(256)], np.uint8)
+_NIBBLES = bytes.maketrans(b"=ACMGRSVTWYHKDBN", bytes(range(16)))
 _FIXED = np.dtype(
     [
         *((name, "<i4") for name in ("reference", "position")),
@@ -49,11 +49,8 @@ class Bam(TextFormat):
     def render(self, page: ReadPage) -> Sequence[Text]:
         sam = SamRecords(page)
         records, lengths = sam.hits.records, sam.letters.lengths()
-        runs = sam.hits.alignments()
         before, after = (_binary(clip << 4 | _CLIPPED).where(clip > 0) for clip in sam.clips)
-        cigars = join_rows(
-            [before, Texts(runs.runs.view("u1"), 4 * runs.starts, 4 * runs.stops), after]
-        )
+        cigars = join_rows([before, sam.hits.alignments().as_bytes(), after])
         operations = cigars.lengths() // 4
         is_long = operations > _MOST_OPERATIONS
         covered = records["reference_end"] - records["reference_start"] + 1
@@ -113,8 +110,8 @@ def _integer(values: NDArray[Any]) -> tuple[Texts, Texts]:
 
 def _nibbles(letters: Texts) -> Texts:
     even = join_rows([letters, Texts.repeated("=", letters.lengths() % 2)])
-    codes = _NIBBLES[even.data]
-    return Texts.ending_at(np.asarray(codes[::2] << 4 | codes[1::2], np.uint8), even.stops // 2)
+    pairs = np.frombuffer(even.data.tobytes().translate(_NIBBLES), "<u2")
+    return Texts.ending_at((pairs << 4 | pairs >> 8).astype(np.uint8), even.stops // 2)
 
 
 def _phred(qualities: Texts, lengths: NDArray[np.int64]) -> tuple[Texts, Texts]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsdbs.analyses.reads.hits import HIT, Hits
-from lsdbs.analyses.reads.letters import PLAIN_DNA, reverse_complement
+from lsdbs.analyses.reads.letters import reverse_complement
 from lsdbs.analyses.reads.options import Options
 from lsdbs.analyses.reads.pages import ReadPage, references_of
 from lsdbs.database.family import repeated_names
@@ -20,7 +20,7 @@ _UNMAPPED, _REVERSED, _SECONDARY = 4, 16, 256
 _NO_MAPPING_QUALITY = 255
 _READ_NAME = re.compile(r"[!-?A-~]{1,254}")
 _REFERENCE_NAME = re.compile(r"(?![*=])[0-9A-Za-z!#$%&*+./:;=?@^_|~-]+")
-_PLAIN = np.array([ord(chr(k).upper().translate(PLAIN_DNA)) for k in range(128)], np.uint8)
+_PLAIN = bytes(range(256)).upper().translate(bytes.maketrans(b"UX", b"TN"))  # no case, U or X
 
 
 class SamRecords:
@@ -53,7 +53,9 @@ class SamRecords:
         after = (reads.lengths[owners] - records["read_end"]) * self.is_mapped
         self.clips = (records["read_start"] - 1).clip(0), after
 
-        letters = _PLAIN[reads.letter_texts.data].tobytes().decode()  # no case, no U and no X
+        letters = (
+            reads.letter_texts.data.tobytes().translate(_PLAIN).decode()
+        )  # no case, no U and no X
         stranded = _both_strands(Texts.lines(letters), reverse_complement(letters).encode())
         qualities = Texts.of(page.values("reads", "qualities"))
         strands = owners + len(reads) * records["minus"]
@@ -61,7 +63,8 @@ class SamRecords:
         self.qualities = _both_strands(qualities, qualities.data[::-1].tobytes())[strands]
 
         own, others = page.rows(stranded, page.references.letter_texts)
-        md, nm = differences(own, Texts(_PLAIN[others.data], others.starts, others.stops))
+        plain = np.frombuffer(others.data.tobytes().translate(_PLAIN), np.uint8)
+        md, nm = differences(own, Texts(plain, others.starts, others.stops))
         self.md, self.nm = Texts.concatenate([md, Texts.of([""])])[rows], np.append(nm, 0)[rows]
 
 
