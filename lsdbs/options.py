@@ -38,7 +38,7 @@ class Range:
     """Checks that a number lies between two limits, which are both allowed."""
 
     least: float
-    most: float = math.inf
+    most: float
     meaning: str = ""  # what the message says that the number must be, if not the limits
     whole: bool = False
 

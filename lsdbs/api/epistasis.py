@@ -30,7 +30,7 @@ def epistasis(
     output: PathLike | None = None,
     *,
     outfmt: str | None = None,
-    p_value: float = Options.p_value,
+    p_value: float = 1e-4,
     top: int = 0,
     maf: float = 0.0,
     geno: float = 1.0,

@@ -36,7 +36,7 @@ def search(
     output: PathLike | None = None,
     *,
     outfmt: str | int | None = None,
-    top: int = Options.top,
+    top: int = 500,
     evalue: float | None = None,
     db_size: int | None = None,
     rank_by: str = "score",
@@ -120,10 +120,8 @@ def search(
     def send() -> SearchResults:
         if not isinstance(database, str | os.PathLike | None):
             raise UsageError("with --server, the database is the name of one there")
-        path, filters = (
-            as_file(queries, "queries"),
-            Filters.parse(taxids, exclude_taxids, None, None),
-        )
+        path = as_file(queries, "queries")
+        filters = Filters.parse(taxids, exclude_taxids, None, None)
         check_outputs(output, outfmt, [path, *filter(None, (matrix, ids))])
         if output is not None:
             Outfmt.choose(output, outfmt, mode)

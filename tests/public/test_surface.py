@@ -46,3 +46,19 @@ def test_the_docs_list_every_name_and_route():
     guide = (ROOT / "docs/service.md").read_text()
     for route, methods in openapi()["paths"].items():
         assert all(f"`{method.upper()} {route}`" in guide for method in methods)
+
+
+@pytest.mark.parametrize(
+    ("name", "results"),
+    [
+        ("search", "SearchResults"),
+        ("distance", "Distances"),
+        ("msa", "Alignment"),
+        ("align", "ReadHits"),
+        ("epistasis", "Interactions"),
+    ],
+)
+def test_a_signature_has_the_declared_options_and_their_defaults(name, results):
+    parameters = inspect.signature(getattr(lsdbs, name)).parameters
+    for each in getattr(lsdbs, results)._KIND.options.declared():
+        assert parameters[each.name].default == each.default
