@@ -27,7 +27,7 @@ from tools import (
 )
 
 import lsdbs
-from lsdbs.analyses.distances.job import Rows, compare
+from lsdbs.analyses.distances.job import PairRows, compare
 from lsdbs.errors import DeviceError
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import compiler
@@ -160,7 +160,7 @@ def test_cpus_go_on_for_a_failed_gpu_once_it_has_done_some_work(emulated_gpu, mo
     def fail(*words):
         raise DeviceError("a planted fault")
 
-    rows = Rows(load_scoring(), np.array([0]), np.array([1]), np.array([1]), False)
+    rows = PairRows(load_scoring(), np.array([0]), np.array([1]), np.array([1]), False)
 
     def lead(master):
         master.share(problem_of(rows.scoring, ["WWW", "WW"], ["W"]).queries)
