@@ -69,7 +69,7 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release",
 @click.option(
     "--released",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="The program lsdbs of an earlier version, for the suites release and output.",
+    help="The program lsdbs of an earlier version, for the suites release, output and service.",
 )
 def main(
     folder: Path,
@@ -107,6 +107,9 @@ def main(
         elif released and name == "release":
             data.prepare()
             release.compare(stopwatch, released)
+        elif name == "service":
+            data.prepare()
+            service.measure(stopwatch, released)
         elif released and name == "output":
             data.prepare()
             output.compare(stopwatch, released, isotypes)

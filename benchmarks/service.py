@@ -65,7 +65,7 @@ def _serving(command: str) -> Iterator[Service]:
             process.terminate()
 
 
-def measure(stopwatch: Stopwatch) -> None:
+def measure(stopwatch: Stopwatch, released: Path | None = None) -> None:
     shutil.rmtree("lsdbs-jobs", ignore_errors=True)
     long_enough = (letters for _, letters in data.read("mixed.fasta") if len(letters) >= 300)
     queries = [letters[:300] for letters in islice(long_enough, 20)]
@@ -76,6 +76,9 @@ def measure(stopwatch: Stopwatch) -> None:
     with _serving(f"lsdbs serve {small}") as service:
         for _ in range(_ROUNDS):
             print(_load(service, small, queries))
+    if released:
+        with _serving(f"{shlex.quote(str(released))} serve {small}") as service:
+            print(f"released: {_load(service, small, queries)}")
     with _serving("lsdbs serve subset") as service:
         jobs = [service.submit(fasta=f">q\n{query}\n" * 5) for query in queries]
         waiting = json.loads(service.call("GET", "health")[1])["queued"]
