@@ -133,12 +133,19 @@ def test_kills_while_pages_are_written(request, seed):
     def has_written_enough():
         return pieces("out") and any(p.stat().st_size > enough for p in Path().glob(".out.*.part"))
 
-    with running(*words, "--checkpoint-every", 0.02, ranks=first) as process:
-        wait_until(lambda: has_written_enough() or process.poll() is not None)
-        ranks = process.ranks()
-        kill(*rng.choice([ranks[-1:], ranks[:1], ranks]))
-        assert process.end()[0] != 0
-        psutil.wait_procs(ranks, timeout=30)
+    for _ in range(5):  # on a busy machine, a run may outrun its kill
+        with running(*words, "--checkpoint-every", 0.02, ranks=first) as process:
+            wait_until(lambda: has_written_enough() or process.poll() is not None)
+            ranks = process.ranks() if process.poll() is None else []
+            kill(*rng.choice([ranks[-1:], ranks[:1], ranks]))
+            status = process.end()[0]
+            psutil.wait_procs(ranks, timeout=30)
+        if any(0 < p.stat().st_size < len(wanted) for p in Path().glob(".out.*.part")):
+            break
+        Path("out").unlink(missing_ok=True)
+        shutil.rmtree("out.checkpoint", ignore_errors=True)
+        enough /= 2
+    assert status != 0
     (draft,) = Path().glob(".out.*.part")
     assert enough < draft.stat().st_size < len(wanted) and not Path("out").exists()
     assert "resuming" in run(*words, ranks=second).stderr
