@@ -67,7 +67,7 @@ class SearchJobs:
         pieces: list[BuiltProfile] = []
         if queries:
             job = partial(ProfileJob, queries=queries, scoring=self.scoring, hits=included)
-            self.master.submit(job, pieces.extend, priority=URGENT).wait()
+            self.master.run(job, pieces.extend, priority=URGENT)
         return [Profile(*piece[1:]) for piece in sorted(pieces, key=lambda p: int(p.query[0]))]
 
 

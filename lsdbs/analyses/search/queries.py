@@ -74,10 +74,8 @@ class Batch:
 
     @classmethod
     def of(cls, queries: Sequence[Query]) -> Self:
-        titles, codes, profiles, _ = zip(*queries, strict=True)
-        profiled = (
-            {k: queries[k] for k, each in enumerate(profiles) if each} if any(profiles) else {}
-        )
+        titles, codes, *_ = zip(*queries, strict=True)
+        profiled = {k: query for k, query in enumerate(queries) if query.profile}
         return cls(Texts.of(titles), Sequences.pack(codes), profiled)
 
     def __len__(self) -> int:

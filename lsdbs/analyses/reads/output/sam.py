@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsdbs.analyses.reads.hits import HIT, Hits
-from lsdbs.analyses.reads.letters import reverse_complement
+from lsdbs.analyses.reads.letters import PLAIN_DNA, reverse_complement
 from lsdbs.analyses.reads.options import Options
 from lsdbs.analyses.reads.pages import ReadPage, references_of
 from lsdbs.database.family import repeated_names
@@ -20,7 +20,7 @@ _UNMAPPED, _REVERSED, _SECONDARY = 4, 16, 256
 _NO_MAPPING_QUALITY = 255
 _READ_NAME = re.compile(r"[!-?A-~]{1,254}")
 _REFERENCE_NAME = re.compile(r"(?![*=])[0-9A-Za-z!#$%&*+./:;=?@^_|~-]+")
-_PLAIN = bytes(range(256)).upper().translate(bytes.maketrans(b"UX", b"TN"))  # no case, U or X
+_PLAIN = bytes(PLAIN_DNA.get(k, k) for k in bytes(range(256)).upper())  # no case, U or X
 
 
 class SamRecords:
