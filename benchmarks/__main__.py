@@ -7,6 +7,7 @@ from benchmarks import (
     alignment,
     data,
     endurance,
+    genomes,
     heuristics,
     homology,
     ids,
@@ -47,6 +48,7 @@ SUITES = {
 }
 FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
 SIMULATED = {
+    "genomes": genomes.compare,
     "long-reads": reads.long_reads,
     "demux": reads.recovery,
     "tags": reads.many_tags,

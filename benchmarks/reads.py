@@ -13,7 +13,7 @@ from xopen import xopen
 import lsdbs
 from benchmarks.timing import Stopwatch, one_core, peak_megabytes, require, run
 from lsdbs.analyses.reads.batch import ReadFile
-from lsdbs.analyses.reads.letters import reverse_complement
+from lsdbs.formats.alphabet import reverse_complement
 
 _PRIMER = "CATGCTGCCTCCCGTAGGAGT"
 _SIMULATED_READS = 20_000

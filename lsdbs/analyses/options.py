@@ -48,3 +48,7 @@ def tree_option() -> Any:
     return option(
         None, "Also write the neighbour-joining tree, as Newick.", "FILE", scope=Scope.LOCAL
     )
+
+
+def correction_option(what: str) -> Any:
+    return option(False, f"Correct {what} for repeated substitutions.")

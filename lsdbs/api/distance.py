@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsdbs.analyses.distances.analysis import choose_scoring, compute_distances
+from lsdbs.analyses.distances.analysis import choose_scoring, compute_distances, correcting
 from lsdbs.analyses.distances.bands import copied_into, gathered
 from lsdbs.analyses.distances.options import Options
 from lsdbs.analyses.distances.output import choose_outfmt, names_of, write_distances
@@ -33,6 +33,7 @@ def distance(
     *,
     outfmt: str | None = None,
     tree: PathLike | None = None,
+    correct_distances: bool = False,
     alphabet: str = "auto",
     matrix: PathLike | None = None,
     gap_open: int | None = None,
@@ -77,6 +78,7 @@ def distance(
         with master.producing(output, checkpoint_every), optional_text(tree) as tree_file:
             master.resume(family.identity() | options.identity())
             stream = compute_distances(master, family.sequences, scoring, progress or unwatched)
+            stream = correcting(stream, family.alphabet) if correct_distances else stream
             for_tree = np.empty(count * (count - 1) // 2 if tree_file else 0)
             stream = copied_into(for_tree, stream) if tree_file else stream
             kept = gathered(stream, count) if output is None else None

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Callable
 
 from lsdbs.analyses.msa.analysis import MsaAnalysis
@@ -10,10 +11,13 @@ from lsdbs.analyses.msa.output.writing import (
     write_tree,
 )
 from lsdbs.analyses.msa.results import Alignment
+from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of
 from lsdbs.api.calls import run_alone, run_analysis
 from lsdbs.api.remote import run_remotely
+from lsdbs.database.blast import files_behind
+from lsdbs.errors import UsageError
 from lsdbs.formats.extensions import check_format, check_outputs, choose_format
-from lsdbs.formats.files import PathLike
+from lsdbs.formats.files import PathLike, short_name
 from lsdbs.formats.outputs import optional_text
 from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
@@ -29,9 +33,15 @@ def msa(
     *,
     outfmt: str | None = None,
     method: str = "auto",
+    homologues: SequenceSource | OpenDatabase | None = None,
     add: SequenceSource | None = None,
+    keep_length: bool = False,
+    adjust_direction: bool = False,
     guide_tree: PathLike | None = None,
+    min_confidence: float = 0,
     tree: PathLike | None = None,
+    correct_distances: bool = False,
+    bootstrap: int = 0,
     alphabet: str = "auto",
     server: str | None = None,
     token: str | None = None,
@@ -43,25 +53,29 @@ def msa(
 ) -> Alignment:
     """Aligns sequences with each other, or adds them to the alignment `add`.
 
-    The options are those of `lsdbs msa`. Sequences, `progress` and MPI work as in `search`. The
-    result holds the alignment whether or not there is an `output`.
+    The options are those of `lsdbs msa`. Sequences, `progress` and MPI work as in `search`, and
+    `homologues` as its `database`. The result holds the alignment, even with an `output`.
     """
     arguments = dict(locals())
 
-    def prepare(choose: Callable[..., str]) -> tuple[PathLike, str]:
-        """Returns the file of sequences, and the output's format."""
+    def prepare(choose: Callable[..., str], *others: PathLike) -> tuple[PathLike, str, Options]:
+        """Checks the arguments. Returns the input, the format and the options."""
         path = as_file(fasta, "fasta")
         arguments["add"] = aligned = None if add is None else as_file(add, "add")
-        check_outputs(output, outfmt, [path, *filter(None, [aligned, guide_tree])], tree=tree)
-        return path, "" if output is None else choose(output, outfmt, FORMATS)
+        inputs = [path, *filter(None, [aligned, guide_tree]), *others]
+        check_outputs(output, outfmt, inputs, tree=tree)
+        chosen = "" if output is None else choose(output, outfmt, FORMATS)
+        (options := Options(**Options.given(arguments))).check_use_of_tree(chosen)
+        return path, chosen, options
 
     def lead(master: Master) -> Alignment:
-        path, chosen = prepare(choose_format)
-        task = MsaAnalysis.read(master.memory, path, Options(**Options.given(arguments)))
+        subjects = None if homologues is None else as_subjects(homologues, "homologues")
+        files = [] if subjects is None else files_behind(path_of(subjects))
+        path, chosen, options = prepare(choose_format, *files)
+        task = MsaAnalysis.read(master.memory, path, options, subjects)
         check_names(chosen, task.family.titles)
         check_tree_memory("newick" if tree is not None else chosen, task.family, master.memory)
         with master.producing(output, checkpoint_every), optional_text(tree) as tree_file:
-            master.resume(task.identity())
             rows, provenance = task.run(master, progress or unwatched)
             if tree_file:
                 write_tree(tree_file, rows)
@@ -70,9 +84,12 @@ def msa(
         return Alignment(rows, provenance, master.report())
 
     def send() -> Alignment:
-        path, chosen = prepare(check_format)  # writing the output will warn of its extension
+        if not isinstance(homologues, str | os.PathLike | None):
+            raise UsageError("with --server, --homologues is the name of a database there")
+        path, chosen, _ = prepare(check_format)  # writing the output will warn of its extension
         with optional_text(tree) as tree_file:
             sent = arguments | {"tree": None}  # it is made here
+            sent["homologues"] = homologues and short_name(homologues)
             with run_remotely("msa", Options, sent, fasta=path, outfmt=chosen or None) as fetched:
                 alignment: Alignment = read_file(fetched, Alignment)
             if tree_file:

@@ -12,10 +12,10 @@ from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
 from lsdbs.analyses.search.results import SearchResults
 from lsdbs.analyses.search.sources import Sources
-from lsdbs.analyses.search.subjects import OpenDatabase, path_of
+from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of
 from lsdbs.api.calls import run_alone, run_analysis
 from lsdbs.api.remote import run_remotely
-from lsdbs.database.blast import as_database, files_behind
+from lsdbs.database.blast import files_behind
 from lsdbs.errors import UsageError
 from lsdbs.formats.extensions import check_outputs
 from lsdbs.formats.files import PathLike, describe, short_name
@@ -89,9 +89,7 @@ def search(
         if database is None:
             raise UsageError("give a database, or --server")
         path = as_file(queries, "queries")
-        subjects = (
-            database if isinstance(database, OpenDatabase) else as_database(database, "database")
-        )
+        subjects = as_subjects(database, "database")
         sources = Sources.find(path, Options.given(arguments).get("query_format"))
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
         inputs = [

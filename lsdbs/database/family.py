@@ -11,10 +11,10 @@ import xxhash
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alignments import read_records
-from lsdbs.formats.alphabet import LETTERS, as_written, encode, looks_nucleic
+from lsdbs.formats.alphabet import LETTERS, as_written, encode, looks_nucleic, reverse_complement
 from lsdbs.formats.fasta import Entry, check_records, identifier
 from lsdbs.formats.files import PathLike, describe, to_bytes
-from lsdbs.formats.wording import counted, either
+from lsdbs.formats.wording import counted, either, some
 from lsdbs.scoring.matrix import nucleotide_matrix
 
 log = logging.getLogger("lsdbs")
@@ -22,6 +22,7 @@ log = logging.getLogger("lsdbs")
 ALPHABETS = ("auto", "protein", "dna")
 LONGEST = 1_000_000
 
+_SHORTEST_JUDGED = 20  # residues; a shorter peptide may look like DNA by chance
 _U_AS_T = bytes.maketrans(encode("U"), encode("T"))
 
 
@@ -39,6 +40,8 @@ class Family:
         codes = [entry.codes for entry in entries]
         if alphabet == "auto":
             alphabet = "dna" if looks_nucleic(b"".join(codes)) else "protein"
+            if alphabet == "protein":
+                _warn_of_nucleotides(entries, source)
         if alphabet == "dna":
             _check_nucleotides(entries, source)
             codes = [each.translate(_U_AS_T) for each in codes]
@@ -51,6 +54,15 @@ class Family:
 
     def __len__(self) -> int:
         return len(self.titles)
+
+    def turned(self, which: Iterable[int]) -> Self:
+        """Returns the family with some sequences reverse-complemented, which their titles say."""
+        titles, letters = self.titles.copy(), self.letters.copy()
+        for k in which:
+            titles[k] += " [reverse complement]"
+            letters[k] = reverse_complement(letters[k].decode()).encode()
+        codes = [encode(each.decode()).translate(_U_AS_T) for each in letters]
+        return type(self)(titles, letters, Sequences.pack(codes), self.alphabet)
 
     @property
     def checksum(self) -> str:
@@ -72,6 +84,17 @@ def read_entries(path: PathLike) -> list[Entry]:
 
 def repeated_names(titles: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(map(identifier, titles)).items() if count > 1]
+
+
+def _warn_of_nucleotides(entries: Sequence[Entry], source: str) -> None:
+    long = (entry for entry in entries if len(entry.codes) >= _SHORTEST_JUDGED)
+    if names := [identifier(entry.header) for entry in long if looks_nucleic(entry.codes)]:
+        log.warning(
+            "%s: all are taken as proteins, but %s like DNA or RNA: %s",
+            source,
+            counted(len(names), "looks", "look"),
+            some(names),
+        )
 
 
 def _check_nucleotides(entries: Sequence[Entry], source: str) -> None:

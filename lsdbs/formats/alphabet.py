@@ -13,6 +13,14 @@ BASES = {  # IUPAC's codes
     "K": "GT", "M": "AC", "B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT", "X": "ACGT",
 }  # fmt: skip
 
+_ONE_STRAND, _OTHER_STRAND = "ACGTURYKMBVDH", "TGCAAYRMKVBHD"
+COMPLEMENTS = {  # of DNA, and of RNA
+    is_rna: bytes.maketrans(
+        (_ONE_STRAND + _ONE_STRAND.lower()).encode(), (other + other.lower()).encode()
+    )
+    for is_rna, other in ((False, _OTHER_STRAND), (True, _OTHER_STRAND.replace("T", "U")))
+}
+
 _ENCODING = bytes(LETTERS.encode().find(bytes([byte]).upper()) % 256 for byte in range(256))
 _DECODING = LETTERS.encode().ljust(256, b"?")
 _NUCLEOTIDES = b"ACGTUN".translate(_ENCODING)
@@ -45,6 +53,12 @@ def as_aligned(text: str) -> bytes:
 def aligned_codes(row: bytes) -> NDArray[np.uint8]:
     """Returns the codes of an aligned row, with END for each gap."""
     return np.frombuffer(row.translate(_ENCODING).replace(bytes([FOREIGN]), bytes([END])), np.uint8)
+
+
+def reverse_complement(letters: str) -> str:
+    """Returns the reverse complement in the same case, and as RNA if the sequence has a U."""
+    is_rna = "U" in letters or "u" in letters
+    return letters.encode()[::-1].translate(COMPLEMENTS[is_rna]).decode()
 
 
 def looks_nucleic(codes: bytes) -> bool:

@@ -160,6 +160,24 @@ class Master:
         self._switch_to(inputs)
         return inputs.value
 
+    @contextmanager
+    def keeping_inputs(self) -> Iterator[Callable[[], None]]:
+        """Keeps the current inputs open for a block. Yields a function that selects them again."""
+        inputs = self._inputs
+
+        def count_users(change: int) -> None:
+            self._scheduler.call(partial(self._roster.count_users, inputs, change))
+
+        def select() -> None:
+            count_users(1)
+            self._switch_to(inputs)
+
+        count_users(1)
+        try:
+            yield select
+        finally:
+            count_users(-1)
+
     def examine(self, examine: Callable[[Device], Finding]) -> list[tuple[RankRecord, Finding]]:
         """Calls a function on each GPU of each rank, and on one of its CPU threads."""
         order = Examine(new_number(), examine)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import xxhash
 
 from lsdbs.analyses.msa.analysis import MsaAnalysis
+from lsdbs.analyses.msa.homologues.database import searches_for
 from lsdbs.analyses.msa.options import Options as MsaOptions
 from lsdbs.analyses.msa.output.writing import FORMATS, check_names, check_tree_memory
 from lsdbs.analyses.msa.results import Alignment
@@ -81,10 +82,13 @@ class RequestValidator:
         """Raises the errors that the command would raise before it starts to work."""
         return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
 
-    def _search(self, request: SearchRequest) -> SearchWork:
-        name = request.database or next(iter(self.databases))
+    def _database(self, name: str) -> OpenDatabase:
         if name not in self.databases:
             raise UsageError(f"there is no database {name!r} here, but {some([*self.databases])}")
+        return self._opened[name]
+
+    def _search(self, request: SearchRequest) -> SearchWork:
+        subjects = self._database(name := request.database or next(iter(self.databases)))
         fasta, manifest = request.file("fasta"), self.databases[name].manifest
         given = request.arguments(Options)
         given["matrix"] = _matrix(request, given["matrix"])
@@ -110,14 +114,16 @@ class RequestValidator:
         estimate = Estimate(
             cost, object() if sources.have_profiles else xxhash.xxh3_128_digest(batch_key), residues
         )
-        return SearchWork(queries, name, self._opened[name], filters, options, estimate)
+        return SearchWork(queries, name, subjects, filters, options, estimate)
 
     def _msa(self, request: MsaRequest) -> MsaWork:
         options, memory = (
             MsaOptions(**MsaOptions.given(request.arguments(MsaOptions))),
             self._memory,
         )
-        task = MsaAnalysis.read(memory, request.file("fasta"), options)
+        name = None if options.homologues is None else str(options.homologues)
+        subjects = None if name is None else self._database(name)
+        task = MsaAnalysis.read(memory, request.file("fasta"), options, subjects)
         if request.outfmt is not None:
             chosen = choose_format("results", request.outfmt, FORMATS)
             check_names(chosen, task.family.titles)
@@ -128,7 +134,10 @@ class RequestValidator:
             if task.options.method in _CELL_COSTS
             else _FAST_PARTNERS
         )
-        return MsaWork(task, Estimate(residues**2 / count * partners, object(), residues))
+        cost = residues**2 / count * partners
+        if name is not None:
+            cost += residues / count * searches_for(count) * self.databases[name].manifest.residues
+        return MsaWork(task, Estimate(cost, object(), residues))
 
 
 def run(

@@ -24,11 +24,14 @@ def join_neighbours(condensed: NDArray[np.float64], leaves: int) -> Tree:
     return Tree(joins, lengths)
 
 
-def upgma(square: NDArray[np.float64]) -> Tree:
-    """Builds an average-linkage tree by nearest-neighbour chains. Overwrites the distances."""
+def upgma(square: NDArray[np.float64], weights: NDArray[np.int64]) -> Tree:
+    """Builds an average-linkage tree of weighted leaves, and overwrites the distances.
+
+    It follows nearest-neighbour chains.
+    """
     count = len(square)
     np.fill_diagonal(square, np.inf)
-    nodes, sizes = list(range(count)), [1] * count  # for each row
+    nodes, sizes = list(range(count)), weights.tolist()  # for each row
     joins: list[tuple[int, int]] = []
     heights, lengths, chain = [0.0] * count, [0.0] * (2 * count - 1), [0]
     while len(joins) < count - 1:

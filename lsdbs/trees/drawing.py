@@ -26,8 +26,15 @@ def draw(tree: Tree, names: Sequence[str]) -> str:
     texts = (
         f'<text x="{x + 4:.1f}" y="{y + 4:.0f}">{escape(text)}</text>' for x, y, text in labels
     )
+    # The root has no branch, and a branch to a single leaf is in every tree.
+    sizes = tree.sizes()
+    supports = (
+        f'<text class="support" x="{xs[node] - 2:.1f}" y="{ys[node] - 2:.0f}">{support}</text>'
+        for node, support in enumerate(tree.support or (), tree.leaves)
+        if sizes[node] < tree.leaves - 1
+    )
     width = _DEPTH + 3 * _MARGIN + _CHARACTER * max(map(len, names))
     return (
         f'<svg width="{width}" height="{(tree.leaves + 3) * _ROW}">'
-        f'<path d="{"".join(strokes)}"/>{"".join(texts)}</svg>'
+        f'<path d="{"".join(strokes)}"/>{"".join(texts)}{"".join(supports)}</svg>'
     )

@@ -17,7 +17,7 @@ _SPECIAL = re.compile(r"""[\s()\[\]':;,"]""")
 
 
 def to_newick(tree: Tree, names: Sequence[str]) -> str:
-    """Formats a tree as unrooted, with three branches at the top."""
+    """Formats a tree as unrooted, with three branches at the top, and any support as labels."""
     top = tree.children(tree.root)
     if tree.leaves > 2:
         (outer, _), (inner, _) = sorted(top)
@@ -31,6 +31,7 @@ def to_newick(tree: Tree, names: Sequence[str]) -> str:
         elif item < tree.leaves:
             parts.append(_label(names[item]))
         else:
+            stack += [str(tree.support[item - tree.leaves])] if tree.support else []
             stack += _clade(tree.children(item))
     return "".join(parts)
 

@@ -13,6 +13,7 @@ class Tree:
 
     joins: list[tuple[int, int]]
     lengths: list[float]  # of the edge above each node
+    support: list[int] | None = None  # of the edge above each join, in percent
 
     @classmethod
     def from_nodes(

@@ -5,7 +5,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
@@ -45,7 +45,7 @@ class Job(ABC, Generic[Result]):
     """
 
     size: int
-    pace: ClassVar[float]  # roughly, the units that a CPU thread does in a second
+    pace: float  # roughly, the units that a CPU thread does in a second
     largest_piece = math.inf  # the units of a lease, however fast a rank seems
     partitioned = False  # whether each rank has a share, or all use one pool
     uses_gpu = False

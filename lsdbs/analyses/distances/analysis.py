@@ -1,5 +1,7 @@
 """Computes all distances from rank 0, with a job for each band of the matrix's rows."""
 
+import logging
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,9 +11,13 @@ from lsdbs.database.family import Family
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import PathLike
+from lsdbs.formats.wording import counted
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress, stage
 from lsdbs.scoring.scheme import Scoring, load_nucleotide_scoring, load_scoring
+from lsdbs.trees.substitutions import SATURATED, corrected
+
+log = logging.getLogger("lsdbs")
 
 
 def choose_scoring(
@@ -54,3 +60,15 @@ def compute_distances(
         shorter = np.minimum.outer(lengths[first:last], lengths[first:], dtype=np.int32)
         mask = band.mask
         yield band, 1 - block[mask] / shorter[mask]
+
+
+def correcting(stream: Stream, alphabet: str) -> Stream:
+    """Corrects distances for repeated substitutions, and warns if any are too large for that."""
+    saturated = 0
+    for band, differences in stream:
+        distances = corrected(differences, alphabet)
+        saturated += int(np.count_nonzero(distances == SATURATED))
+        yield band, distances
+    if saturated:
+        pairs = counted(saturated, "pair differs", "pairs differ")
+        log.warning("%s too much to be corrected, and the distance is %g there", pairs, SATURATED)

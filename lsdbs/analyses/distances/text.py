@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.distances.bands import Band, Stream, mirror
 from lsdbs.formats.wording import some, table_cell
+from lsdbs.trees.substitutions import SATURATED
 
 log = logging.getLogger("lsdbs")
 
@@ -94,6 +95,6 @@ def _cells(millionths: NDArray[np.uint32]) -> str:
 @cache
 def _digits() -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """Returns tables of a distance's first five and last three characters, padded to 8 bytes."""
-    heads = "".join(f"{k / 1000:.3f}\0\0\0" for k in range(1001))
+    heads = "".join(f"{k / 1000:.3f}\0\0\0" for k in range(1000 * int(SATURATED) + 1))
     tails = "".join(f"\0\0\0\0\0{k:03}" for k in range(1000))
     return np.frombuffer(heads.encode(), np.uint64), np.frombuffer(tails.encode(), np.uint64)

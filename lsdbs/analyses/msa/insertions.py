@@ -4,6 +4,8 @@ Between two columns is a slot. The runs of residues that fall into a slot are al
 longest, which leaves smaller slots. What remains after some rounds is packed beside its neighbours.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from lsdbs.analyses.msa.layout import Indices, Layout, counting, offsets
@@ -23,7 +25,8 @@ def align_insertions(
     master: Master, sequences: Sequences, model: PairModel, rough: Layout
 ) -> Layout:
     """Gives a column to each residue that has -1 in `rough`. Its own columns all stay."""
-    draft = _Draft(rough)
+    assert rough.confidence is not None
+    draft, confidence = _Draft(rough), rough.confidence.copy()
     for _ in range(_ROUNDS):
         starts, lengths = draft.runs()
         starts, lengths = starts[lengths >= _SHORTEST_RUN], lengths[lengths >= _SHORTEST_RUN]
@@ -40,10 +43,12 @@ def align_insertions(
         )
         inner = Layout.ungapped(lengths)
         request = Request(inner, followers, guides[followers, None])
+        residues = np.repeat(starts, lengths) + counting(lengths)
+        is_follower = np.repeat(guides != np.arange(len(guides)), lengths)
         found = place(master, HmmProblem.make(model, runs), request, unwatched)
-        inner.places[np.repeat(guides != np.arange(len(guides)), lengths)] = found
-        draft.refine(np.repeat(starts, lengths) + counting(lengths), inner)
-    return draft.packed()
+        inner.places[is_follower], confidence[residues[is_follower]] = found
+        draft.refine(residues, inner)
+    return replace(draft.packed(), confidence=confidence)
 
 
 class _Draft:

@@ -1,8 +1,8 @@
 """Represents an alignment by the column of each residue."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from lsdbs.kernels.joins import Places, Side
 
 Indices = NDArray[np.int64]
+Confidence = NDArray[np.int8]  # in percent, or UNKNOWN
+
+UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,7 @@ class Layout:
     places: Places  # sequence after sequence
     starts: Indices  # of each sequence in those, and their end
     width: int
+    confidence: Confidence | None = None  # of each residue, if the method has any
 
     @classmethod
     def pack(cls, rows: Sequence[Places], width: int) -> Self:
@@ -31,10 +35,36 @@ class Layout:
         return len(self.starts) - 1
 
     def __getitem__(self, index: int) -> Places:
-        return self.places[self.starts[index] : self.starts[index + 1]]
+        return self.places[self.residues(index)]
+
+    def residues(self, index: int) -> slice:
+        return slice(*self.starts[index : index + 2].tolist())
 
     def take(self, indices: Indices) -> Self:
-        return self.pack([self[index] for index in indices.tolist()], self.width)
+        parts = list(map(self.residues, indices.tolist()))
+
+        def taken(values: NDArray[Any]) -> NDArray[Any]:
+            return np.concatenate([values[part] for part in parts])
+
+        confidence = None if self.confidence is None else taken(self.confidence)
+        return type(self)(
+            taken(self.places), offsets(self.lengths()[indices]), self.width, confidence
+        )
+
+    def only_residues(self, is_kept: NDArray[np.bool_]) -> Self:
+        confidence = None if self.confidence is None else self.confidence[is_kept]
+        return type(self)(
+            self.places[is_kept], offsets(is_kept)[self.starts], self.width, confidence
+        )
+
+    def only_columns(self, is_kept: NDArray[np.bool_]) -> Self:
+        """Returns the layout without some columns, which must be empty."""
+        numbers = np.cumsum(is_kept, dtype=np.int32) - 1
+        return replace(self, places=numbers[self.places], width=int(numbers[-1]) + 1)
+
+    def counts(self) -> Indices:
+        """Returns the number of residues in each column."""
+        return np.bincount(self.places, minlength=self.width)
 
     def lengths(self) -> Indices:
         return np.diff(self.starts)

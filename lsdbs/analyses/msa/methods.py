@@ -1,83 +1,97 @@
-"""Chooses a method, refuses what is too large for it, and runs it."""
+"""Runs a method on a family's distinct sequences, in an order that the input's cannot change."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsdbs.analyses.distances.analysis import choose_scoring
 from lsdbs.analyses.msa.accurate import align_accurately
 from lsdbs.analyses.msa.clustalw import align_as_clustalw
+from lsdbs.analyses.msa.ends import gather_ends
 from lsdbs.analyses.msa.fast import add_to, align_fast
+from lsdbs.analyses.msa.homologues.database import Homologues
+from lsdbs.analyses.msa.insertions import align_insertions
 from lsdbs.analyses.msa.layout import Indices, Layout
-from lsdbs.analyses.msa.options import METHODS
-from lsdbs.analyses.msa.posteriors import posterior_bytes
-from lsdbs.analyses.msa.representatives import count_representatives
+from lsdbs.analyses.msa.similarity import Similarity
+from lsdbs.analyses.msa.strands import find_reversed
 from lsdbs.database.family import Family
 from lsdbs.database.sequences import Sequences
-from lsdbs.errors import LsdbsError
-from lsdbs.kernels import pair_hmm
+from lsdbs.kernels.pair_hmm import HmmProblem
 from lsdbs.master.master import Master
-from lsdbs.master.memory import require_memory, room_for_work
-from lsdbs.master.progress import Progress
-from lsdbs.scoring.pair_model import PairModel
-from lsdbs.trees.clustering import joining_bytes
+from lsdbs.master.progress import Progress, stage
+from lsdbs.scoring.pair_model import PairModel, length_spread
 from lsdbs.trees.tree import Tree
 
-_ALWAYS_ACCURATE = 100  # sequences
-_MOST_AUTO_BYTES = 400 << 20  # of posteriors: about 400 sequences of 250 residues
-_PLACING_BYTES = 60  # for each residue, at the peak
-
-
-def resolve(memory: int, family: Family, asked: str) -> str:
-    """Returns the method to use, or raises if the family is too large for it."""
-    lengths = family.sequences.lengths(_distinct(family.sequences, 0)[0])
-    method = choose_method(lengths) if asked == "auto" else asked
-    _check_size(memory, family, lengths, method, asked)
-    return method
-
-
-def check_addition(memory: int, family: Family) -> None:
-    longest = int(family.sequences.lengths().max())
-    if longest > pair_hmm.LONGEST:
-        raise LsdbsError(f"--add takes up to {pair_hmm.LONGEST:,} residues, not {longest:,}")
-    needed = family.footprint + _PLACING_BYTES * family.sequences.residues
-    require_memory(memory, needed, f"an alignment of {len(family):,} sequences")
+_SEARCH_PART = 0.9  # of the progress, with homologues
 
 
 def align(
-    master: Master, family: Family, method: str, guide: Tree | None, progress: Progress
+    master: Master,
+    family: Family,
+    method: str,
+    guide: Tree | None,
+    homologues: Homologues | None,
+    progress: Progress,
 ) -> Layout:
-    """Aligns a family by a method from `resolve`. Identical sequences are aligned once."""
-    kept, rows = _distinct(family.sequences, 0)
+    """Aligns a family by a method other than `auto`. Identical sequences are aligned once."""
+    kept, rows = distinct(family.sequences)
     sequences, guide = family.sequences.take(kept), guide and guide.pruned_to(kept.tolist())
-    scoring, model, nucleic = choose_scoring(family), _model(family), family.alphabet == "dna"
+    scoring, model, is_nucleic = choose_scoring(family), model_for(family), family.alphabet == "dna"
+    if method == "clustalw":
+        return align_as_clustalw(master, sequences, scoring, is_nucleic, guide, progress).take(rows)
+
+    def align_some(members: Indices, progress: Progress) -> Layout:
+        some = sequences.take(members)
+        if homologues and len(members) > 1:
+            problem = homologues.problem(model, some, stage(progress, 0, _SEARCH_PART))
+            progress = stage(progress, _SEARCH_PART, 1)
+        else:
+            problem = HmmProblem.make(model, some)
+        own_guide = guide and guide.pruned_to(members.tolist())
+        return align_accurately(master, problem, own_guide, progress)
+
     if method == "accurate":
-        layout = align_accurately(master, sequences, model, guide, progress)
-    elif method == "fast":
-        layout = align_fast(master, sequences, scoring, model, guide, progress)
+        layout = align_some(np.arange(len(sequences)), progress)
     else:
-        layout = align_as_clustalw(master, sequences, scoring, nucleic, guide, progress)
-    return layout.take(rows)
+        similarity = Similarity(master, sequences, scoring, is_nucleic)
+        layout = align_fast(master, similarity, model, align_some, progress)
+    return gather_ends(layout).take(rows)
 
 
-def add(master: Master, family: Family, core: Layout, progress: Progress) -> Layout:
-    """Adds the rest of a family to `core`, which aligns its first sequences."""
-    kept, rows = _distinct(family.sequences, len(core))
-    sequences = family.sequences.take(kept)
-    layout = add_to(master, core, sequences, choose_scoring(family), _model(family), progress)
-    return layout.take(rows)
+def add(
+    master: Master, family: Family, core: Layout, keeps_length: bool, progress: Progress
+) -> tuple[Layout, NDArray[np.bool_]]:
+    """Adds the rest of a family to `core`, which aligns its first sequences.
+
+    Also marks the residues that the layout has, which with `keeps_length` are not the insertions.
+    """
+    kept, rows = distinct(family.sequences, len(core))
+    sequences, model = family.sequences.take(kept), model_for(family)
+    similarity = Similarity(master, sequences, choose_scoring(family), family.alphabet == "dna")
+    rough = add_to(master, core, similarity, model, progress)
+    if keeps_length:
+        is_placed = rough.take(rows).places >= 0
+        layout = rough.only_residues(rough.places >= 0)
+    else:
+        is_placed = np.ones(family.sequences.residues, bool)
+        layout = align_insertions(master, sequences, model, rough)
+    return gather_ends(layout, len(core)).take(rows), is_placed
 
 
-def choose_method(lengths: Indices) -> str:
-    if lengths.max() > pair_hmm.LONGEST:
-        return "clustalw"
-    small = len(lengths) <= _ALWAYS_ACCURATE or posterior_bytes(lengths) <= _MOST_AUTO_BYTES
-    return "accurate" if small else "fast"
+def on_other_strand(
+    master: Master, family: Family, fixed: int, progress: Progress
+) -> NDArray[np.bool_]:
+    """Marks the nucleotide sequences whose direction is not the others', or the first `fixed`."""
+    kept, rows = distinct(family.sequences, fixed)
+    sequences, copies = family.sequences.take(kept), np.bincount(rows)
+    return find_reversed(master, sequences, copies, choose_scoring(family), fixed, progress)[rows]
 
 
-def _model(family: Family) -> PairModel:
-    return PairModel.of_nucleotides() if family.alphabet == "dna" else PairModel.of_proteins()
+def model_for(family: Family) -> PairModel:
+    make = PairModel.of_nucleotides if family.alphabet == "dna" else PairModel.of_proteins
+    return make(length_spread(family.sequences.lengths(distinct(family.sequences)[0])))
 
 
-def _distinct(sequences: Sequences, fixed: int) -> tuple[Indices, Indices]:
+def distinct(sequences: Sequences, fixed: int = 0) -> tuple[Indices, Indices]:
     """Returns the indices of the distinct sequences, and each sequence's place among those.
 
     The first `fixed` are all kept. The others follow longest first, and then by their residues.
@@ -90,33 +104,3 @@ def _distinct(sequences: Sequences, fixed: int) -> tuple[Indices, Indices]:
     numbers = np.empty(len(codes), np.int64)
     numbers[kept] = np.arange(len(kept))
     return kept, numbers[originals]
-
-
-def _check_size(memory: int, family: Family, lengths: Indices, method: str, asked: str) -> None:
-    usable = METHODS[1:] if lengths[0] <= pair_hmm.LONGEST else ("clustalw",)
-    if method not in usable:
-        raise LsdbsError(
-            f"--method {method} takes up to {pair_hmm.LONGEST:,} residues, not {lengths[0]:,};"
-            " use --method clustalw"
-        )
-    needs = {name: family.footprint + _bytes_needed(name, lengths) for name in usable}
-    fitting = [name for name in usable if needs[name] <= room_for_work(memory)]
-    named = f"--method {method}" if method == asked else f"the {method} method, which auto chose"
-    require_memory(
-        memory,
-        needs[method],
-        f"{named}, for {len(family):,} sequences of up to {lengths[0]:,} residues,",
-        f"use --method {fitting[0]}" if fitting else "",
-    )
-
-
-def _bytes_needed(method: str, lengths: Indices) -> float:
-    """Estimates a method's peak memory, from lengths in descending order."""
-    if method == "accurate":
-        return 1.2 * posterior_bytes(lengths) + 8 * len(lengths) ** 2
-    if method == "fast":
-        sample = np.linspace(0, len(lengths) - 1, count_representatives(len(lengths)), dtype=int)
-        return _bytes_needed("accurate", lengths[sample]) + _PLACING_BYTES * int(lengths.sum())
-    # A join takes a byte for each pair of columns, and profiles grow as they are joined.
-    joins = 1.5 * int(lengths[:2].prod()) + 300 * int(lengths.sum())
-    return 1.5 * joining_bytes(len(lengths)) + joins

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.msa.layout import Indices, Layout, counting, offsets
 from lsdbs.kernels.joins import Places, Side
+from lsdbs.master.progress import Progress, unwatched
 from lsdbs.trees.tree import Tree
 
 Summary = TypeVar("Summary")
@@ -33,7 +34,11 @@ class Joiner(Protocol[Summary]):
 
 
 def align_along(
-    tree: Tree, lengths: Indices, weights: NDArray[np.float32], joiner: Joiner[Summary]
+    tree: Tree,
+    lengths: Indices,
+    weights: NDArray[np.float32],
+    joiner: Joiner[Summary],
+    progress: Progress = unwatched,
 ) -> Layout:
     # Sequences are laid out in the tree's order, so that each group is a slice.
     firsts, sizes = tree.leftmost_leaves(), tree.sizes()
@@ -59,6 +64,7 @@ def align_along(
 
     for node, (a, b) in enumerate(tree.joins, tree.leaves):
         summaries[node] = join(a, b)
+        progress((node + 1 - tree.leaves) / len(tree.joins))
     return Layout(places, edges, widths[-1]).take(np.argsort(order))
 
 

@@ -7,12 +7,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from lsdbs.analyses.distances.job import PairRows, compare
 from lsdbs.analyses.msa.layout import Indices
+from lsdbs.analyses.msa.similarity import Similarity
 from lsdbs.database.sequences import Sequences
-from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress, stage
-from lsdbs.scoring.scheme import Scoring
 
 FEWEST, MOST = 64, 400
 GUIDES = 16  # of each sequence
@@ -30,40 +28,31 @@ def count_representatives(sequences: int) -> int:
 
 
 def choose_representatives(
-    master: Master,
-    sequences: Sequences,
-    scoring: Scoring,
-    candidates: Indices,
-    wanted: int,
-    progress: Progress,
+    similarity: Similarity, candidates: Indices, wanted: int, progress: Progress
 ) -> Chosen:
     """Picks in rounds, favouring the candidates that are least like those picked so far.
 
     So each subfamily gets some, but outliers, which would guide no others, do not get them all.
     """
-    count = len(sequences)
-    lengths = sequences.lengths()
-    longest_first = np.argsort(-lengths, kind="stable")
+    sequences, scoring = similarity.sequences, similarity.scoring
+    count, lengths = len(sequences), sequences.lengths()
     longest_guides = _GUIDE_LENGTH_RATIO * np.maximum(lengths, np.median(lengths[candidates]))
     own_scores = np.add.reduceat(
         scoring.matrix.scores.diagonal()[sequences.codes], sequences.offsets[:-1], dtype=np.int64
     ).clip(1)[candidates]
-    chosen, similarity = np.zeros(len(candidates), bool), np.zeros(len(candidates))
+    chosen, likeness = np.zeros(len(candidates), bool), np.zeros(len(candidates))
     nearest = np.empty((count, 0), np.int64)  # a score, and below it a representative
-    master.share(sequences)
     rounds = _ROUNDS if wanted < len(candidates) else 1
     for number in range(rounds):
-        unlike = np.square(np.square(1 - similarity))
+        unlike = np.square(np.square(1 - likeness))
         priorities = np.where(chosen, -1, unlike / _draws(sequences, candidates, number))
         size = wanted * (number + 1) // rounds - np.count_nonzero(chosen)
         picked = np.sort(np.argsort(-priorities, kind="stable")[:size])
         chosen[picked] = True
-        stops = np.full(size, count)
-        rows = PairRows(scoring, candidates[picked], longest_first, stops, identities=False)
         part = stage(progress, number / rounds, (number + 1) / rounds)
-        scores = compare(master, rows, part).T[np.argsort(longest_first)].astype(np.int64)
+        scores = similarity.scores(candidates[picked], part)
         relative_scores = scores[candidates].max(axis=1) / own_scores
-        similarity = np.maximum(similarity, relative_scores.clip(0, 1))
+        likeness = np.maximum(likeness, relative_scores.clip(0, 1))
         scores[lengths[candidates[picked]] > longest_guides[:, None]] = 0
         nearest = np.sort(np.hstack([nearest, scores * count + candidates[picked]]))[:, -GUIDES:]
     return Chosen(candidates[chosen], np.sort(nearest % count))

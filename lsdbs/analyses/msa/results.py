@@ -3,6 +3,9 @@
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lsdbs.analyses.msa.options import Options
 from lsdbs.analyses.msa.output.stored import KIND, read_rows
 from lsdbs.analyses.msa.output.writing import FORMATS, check_names, write_alignment
@@ -53,8 +56,17 @@ class Alignment(Results):
         """Returns each row's residues as they were given, with `-` for a gap."""
         return list(self._rows)
 
+    def confidence(self, row: int | None = None) -> NDArray[np.float64]:
+        """Returns how sure each column is, or a row's residue in each column, in percent.
+
+        It is NaN at a gap, and if unknown: with `clustalw`, and in the rows that were added to.
+        """
+        if row is None:
+            return self._rows.confidence.copy()
+        return self._rows.row_confidence(range(len(self))[row])
+
     def newick(self) -> str:
-        """Returns the neighbour-joining tree, from the identities in this alignment."""
+        """Returns the neighbour-joining tree of the rows, with any bootstrap support."""
         return to_newick(self._rows.tree, self.names)
 
     def to_biopython(self) -> "Bio.Align.MultipleSeqAlignment":
@@ -77,6 +89,8 @@ class Alignment(Results):
     def __str__(self) -> str:
         rows, added = self._rows, self._provenance.facts["options"]["added"]
         how = f"{added:,} of them added" if added else f"by the {self.method} method"
+        if database := self._provenance.facts["options"].get("homologues"):
+            how += f" with homologues from {database}"
         columns = counted(rows.layout.width, "column")
         sequences = counted_sequences(len(rows), rows.alphabet)
         return f"{sequences} in {columns}, {how}, {self._run.summary()}"
@@ -96,5 +110,5 @@ class Alignment(Results):
             "columns": self._rows.layout.width,
             "alphabet": self._rows.alphabet,
             **self._provenance.options.stored(),
-            **{name: self._provenance.facts["options"][name] for name in ("guide_tree", "added")},
+            **self._provenance.facts["options"],
         }

@@ -10,16 +10,9 @@ from numpy.typing import NDArray
 from lsdbs.analyses.reads.batch import Batch
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.alphabet import BASES, CODES, END, FOREIGN, LETTERS, looks_nucleic
+from lsdbs.formats.alphabet import BASES, CODES, COMPLEMENTS, END, FOREIGN, LETTERS, looks_nucleic
 from lsdbs.formats.wording import quoted
 
-_ONE_STRAND, _OTHER_STRAND = "ACGTURYKMBVDH", "TGCAAYRMKVBHD"
-_COMPLEMENTS = {
-    is_rna: bytes.maketrans(
-        (_ONE_STRAND + _ONE_STRAND.lower()).encode(), (other + other.lower()).encode()
-    )
-    for is_rna, other in ((False, _OTHER_STRAND), (True, _OTHER_STRAND.replace("T", "U")))
-}
 PLAIN_DNA = str.maketrans("UX", "TN")  # for capitals
 
 
@@ -50,7 +43,7 @@ def encode(batch: Batch, alphabet: str, source: str, both_strands: bool = False)
     """Encodes a batch. With both strands, sequence 2n - 1 - k is the reverse complement of k."""
     text, lengths = _as_bytes("\n".join([*batch.letters, ""])), batch.lengths
     if both_strands:
-        text += text[-2::-1].translate(_COMPLEMENTS[False]) + b"\n"
+        text += text[-2::-1].translate(COMPLEMENTS[False]) + b"\n"
         lengths = np.append(lengths, lengths[::-1])
     codes, offsets = text.translate(_ENCODINGS[alphabet]), np.append(0, np.cumsum(lengths + 1))
     if (place := codes.find(FOREIGN)) >= 0:
@@ -67,12 +60,6 @@ def encode(batch: Batch, alphabet: str, source: str, both_strands: bool = False)
 def codes_of(text: bytes, alphabet: str) -> NDArray[np.uint8]:
     """Returns the code of each character, or FOREIGN if it is not in the alphabet."""
     return np.frombuffer(text.translate(_ENCODINGS[alphabet]), np.uint8)
-
-
-def reverse_complement(letters: str) -> str:
-    """Returns the reverse complement in the same case, and as RNA if the sequence has a U."""
-    is_rna = "U" in letters or "u" in letters
-    return letters.encode()[::-1].translate(_COMPLEMENTS[is_rna]).decode()
 
 
 @cache

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from lsdbs.analyses.reads.batch import MOST_READS, Batch, first_batch
 from lsdbs.analyses.reads.hits import HIT, Hits, HitStatistics
 from lsdbs.analyses.reads.job import BUNDLE_LANES
-from lsdbs.analyses.reads.letters import reverse_complement
 from lsdbs.analyses.reads.options import Options
+from lsdbs.formats.alphabet import reverse_complement
 from lsdbs.kernels.reads import DELETED, INSERTED
 from lsdbs.kernels.text import Texts
 from lsdbs.results.provenance import Kind, Provenance

@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from lsdbs.database.blast import as_database
 from lsdbs.database.build import open_database
 from lsdbs.database.reader import Database
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, describe
+from lsdbs.formats.records import SequenceSource
 from lsdbs.formats.wording import counted
 from lsdbs.kernels.mappings import guarded
 from lsdbs.master.master import Master, Resident
@@ -34,6 +36,11 @@ class OpenDatabase:
 
     def __repr__(self) -> str:
         return f"<OpenDatabase: {describe(self._path)}, {counted(len(self), 'sequence')}>"
+
+
+def as_subjects(source: SequenceSource | OpenDatabase, name: str) -> PathLike | OpenDatabase:
+    """Returns what a user gave as the argument `name`, in a form that `use_database` takes."""
+    return source if isinstance(source, OpenDatabase) else as_database(source, name)
 
 
 def path_of(subjects: PathLike | OpenDatabase) -> PathLike:

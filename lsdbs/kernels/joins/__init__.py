@@ -39,6 +39,10 @@ class Evidence:
         self._evidence.add(*posteriors, squares)
         return squares
 
+    def add_support(self, own: Side, others: Side, sums: NDArray[np.float32]) -> None:
+        """Adds up each residue's weighted posteriors with the other residues in its column."""
+        self._evidence.add_support(own, others, sums)
+
     def alone(self, sequence: int, weight: float = 1.0) -> Side:
         """Returns the side that consists of one sequence."""
         member, weights = np.array([sequence]), np.array([weight], np.float32)
@@ -59,6 +63,21 @@ def best_path(matrix: Sparse) -> Places:
     """Returns the rising path of cells with the highest sum, as a column or -1 for each row."""
     partners = np.empty(matrix.rows, np.int32)
     matrix.best_path(partners)
+    return partners
+
+
+class GapCosts(NamedTuple):
+    """What gaps cost in a group of sequences, as cpu/gapped_path.hpp describes it."""
+
+    opening: NDArray[np.float32]
+    extension: NDArray[np.float32]
+    occupancy: NDArray[np.float32]
+
+
+def best_gapped_path(matrix: Sparse, rows: GapCosts, columns: GapCosts, radius: int) -> Places:
+    """Returns the path near `best_path` that has the highest sum, less the costs of its gaps."""
+    partners = np.empty(matrix.rows, np.int32)
+    matrix.best_gapped_path(rows, columns, radius, partners)
     return partners
 
 

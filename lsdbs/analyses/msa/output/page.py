@@ -5,6 +5,10 @@ from pathlib import Path
 from string import Template
 from typing import TextIO
 
+import numpy as np
+from numpy.typing import NDArray
+
+from lsdbs.analyses.msa.output.text import confidence_line
 from lsdbs.analyses.msa.rows import AlignedRows
 from lsdbs.formats.wording import counted_sequences
 from lsdbs.trees.drawing import draw
@@ -17,7 +21,7 @@ _WIDEST_NAME = 32  # characters; the rest of a longer one shows on hovering
 def write_page(file: TextIO, rows: AlignedRows) -> None:
     head, tail = map(Template, TEMPLATE.read_text(encoding="utf-8").split("$rows\n"))
     names, width = rows.names, rows.layout.width
-    steps = (f"V{1 - share:.2f}h1" for share in rows.conservation().tolist())
+    has_confidence = rows.layout.confidence is not None
     file.write(
         head.substitute(
             summary=f"{counted_sequences(len(rows), rows.alphabet)} in {width:,} columns",
@@ -25,14 +29,24 @@ def write_page(file: TextIO, rows: AlignedRows) -> None:
             width=width,
             name_width=min(max(12, *map(len, names)), _WIDEST_NAME),
             ruler="".join(f"{column:10}" for column in range(10, width + 1, 10)),
-            conservation=f"M0 1{''.join(steps)}V1z",
+            conservation=_bars(rows.conservation()),
+            confidence=_bars(np.nan_to_num(rows.confidence / 100)),
+            certainty="has-confidence" if has_confidence else "",
         )
     )
     places = rows.tree.leftmost_leaves()
-    for name, title, place, row in zip(names, rows.titles, places, rows, strict=False):
+    for number, (name, title, row) in enumerate(zip(names, rows.titles, rows, strict=True)):
+        confidence = confidence_line(rows.row_confidence(number)[rows.layout[number]])
         file.write(
-            f'<div class="row" style="--place:{place}">'
+            f'<div class="row" style="--place:{places[number]}">'
             f'<span class="name" title="{escape(title)}">{escape(name)}</span>'
-            f"<code>{row}</code></div>\n"
+            f'<code data-confidence="{confidence * has_confidence}">{row}</code></div>\n'
         )
-    file.write(tail.substitute(tree=draw(rows.tree, names)))
+    distances = "corrected distances" if rows.corrects_distances else "identities"
+    support = " The numbers are bootstrap support, in percent." if rows.tree.support else ""
+    file.write(tail.substitute(tree=draw(rows.tree, names), distances=distances, support=support))
+
+
+def _bars(heights: NDArray[np.float64]) -> str:
+    """Returns the SVG path of a bar for each column, of a height from 0 to 1."""
+    return f"M0 1{''.join(f'V{1 - height:.2f}h1' for height in heights.tolist())}V1z"

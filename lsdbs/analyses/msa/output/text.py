@@ -1,6 +1,7 @@
 """Writes an alignment's text formats."""
 
 import json
+import math
 from itertools import count
 from typing import TextIO
 
@@ -26,8 +27,15 @@ def write_fasta(file: TextIO, rows: AlignedRows) -> None:
 def write_json(file: TextIO, rows: AlignedRows) -> None:
     file.write(f'{{"alphabet": "{rows.alphabet}", "columns": {rows.layout.width}, "sequences": [')
     for number, (title, row) in enumerate(zip(rows.titles, rows, strict=True)):
-        file.write("," * bool(number) + "\n" + json.dumps({"title": title, "row": row}))
-    file.write("]}\n")
+        record: dict[str, object] = {"title": title, "row": row}
+        if _has_confidence(own := rows.row_confidence(number)[rows.layout[number]]):
+            record["confidence"] = own.astype(int).tolist()
+        file.write("," * bool(number) + "\n" + json.dumps(record))
+    file.write("]")
+    if _has_confidence(rows.confidence):
+        columns = [None if math.isnan(each) else int(each) for each in rows.confidence.tolist()]
+        file.write(f',\n"confidence": {json.dumps(columns)}')
+    file.write("}\n")
 
 
 def write_clustal(file: TextIO, rows: AlignedRows) -> None:
@@ -49,9 +57,17 @@ def write_stockholm(file: TextIO, rows: AlignedRows) -> None:
         if description := title.removeprefix(identifier(title)).strip():
             file.write(f"#=GS {label}DE {description}\n")
     file.write("\n")
-    file.writelines(f"{label}{row}\n" for label, row in zip(labels, rows, strict=True))
+    # All rows and annotations start in the same place, as HMMER writes them.
+    has_confidence = _has_confidence(rows.confidence)
+    margin = len(labels[0]) + len("#=GR  PP") * has_confidence
+    for number, (name, row) in enumerate(zip(rows.names, rows, strict=True)):
+        file.write(f"{name:{margin}}{row}\n")
+        if _has_confidence(own := rows.row_confidence(number)):
+            file.write(f"{f'#=GR {name} PP':{margin}}{confidence_line(own)}\n")
+    if has_confidence:
+        file.write(f"{'#=GC PP_cons':{margin}}{confidence_line(rows.confidence)}\n")
     reference = "".join(np.where(_match_states(rows), "x", "."))
-    file.write(f"{'#=GC RF':{len(labels[0])}}{reference}\n//\n")
+    file.write(f"{'#=GC RF':{margin}}{reference}\n//\n")
 
 
 def write_phylip(file: TextIO, rows: AlignedRows) -> None:
@@ -67,6 +83,16 @@ def write_a3m(file: TextIO, rows: AlignedRows) -> None:
         upper, lower = (np.frombuffer(case.encode(), "u1") for case in (row.upper(), row.lower()))
         letters = np.where(is_match, upper, lower)[is_match | (upper != GAP)]
         file.write(f">{title}\n{letters.tobytes().decode()}\n")
+
+
+def confidence_line(percentages: NDArray[np.float64]) -> str:
+    """Formats confidence as HMMER does: the nearest tenth, `*` from 95%, and `.` for NaN."""
+    tenths = np.nan_to_num((percentages + 5) // 10, nan=-1).astype(int)
+    return bytes(np.frombuffer(b"0123456789*.", np.uint8)[tenths]).decode()
+
+
+def _has_confidence(percentages: NDArray[np.float64]) -> bool:
+    return not np.isnan(percentages).all()
 
 
 def _match_states(rows: AlignedRows) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ from lsdbs.analyses.reads.demux.design import Design
 from lsdbs.analyses.reads.demux.job import Verdicts
 from lsdbs.analyses.reads.demux.modifications import trimmed_header
 from lsdbs.analyses.reads.demux.verdicts import AMBIGUOUS, NO_PRIMER, REASONS, VERDICT
-from lsdbs.analyses.reads.letters import reverse_complement
+from lsdbs.formats.alphabet import reverse_complement
 from lsdbs.formats.folders import Folder
 from lsdbs.formats.sam_tags import with_remark
 from lsdbs.formats.wording import table_cell

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lsdbs.analyses.reads.letters import reverse_complement
+from lsdbs.formats.alphabet import reverse_complement
 from lsdbs.formats.sam_tags import split_at_tags
 
 _ENTRY = re.compile(r"([ACGTUN])([-+])([a-zA-Z]+|[0-9]+)([.?]?)((?:,[0-9]{1,9})*)")

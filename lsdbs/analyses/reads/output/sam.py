@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from lsdbs.analyses.reads.hits import HIT, Hits
-from lsdbs.analyses.reads.letters import PLAIN_DNA, reverse_complement
+from lsdbs.analyses.reads.letters import PLAIN_DNA
 from lsdbs.analyses.reads.options import Options
 from lsdbs.analyses.reads.output.chimeras import chimeric_parts
 from lsdbs.analyses.reads.pages import ReadPage, references_of
 from lsdbs.database.family import repeated_names
 from lsdbs.errors import LsdbsError, UsageError
+from lsdbs.formats.alphabet import reverse_complement
 from lsdbs.formats.sam_tags import encode_tags, header_tags
 from lsdbs.kernels.text import Texts, differences, join_rows, table_lines
 from lsdbs.results.provenance import Provenance

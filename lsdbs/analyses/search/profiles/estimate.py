@@ -20,7 +20,7 @@ from lsdbs.scoring.scheme import Scoring
 
 Stack = NDArray[np.uint8]  # [sequence, position of the query]: a code, or END where there is none
 
-_PSEUDOCOUNTS = 12
+PSEUDOCOUNTS = 12
 _WINDOW_RADIUS = 8  # the diversity of a position is the mean of this many to each side, and its own
 _SCALES = 0.5, 2.0
 _HALVINGS = 10
@@ -38,8 +38,8 @@ def estimate(scoring: Scoring, query: bytes, relatives: Stack) -> Profile:
     totals = weighted.sum(1, keepdims=True)
     shares = np.divide(weighted, totals, out=np.zeros_like(weighted), where=totals > 0)
 
-    weights = (_diversity(counts) - 1) / _PSEUDOCOUNTS
-    conditionals = _substitution_probabilities(scoring.matrix, lambda_)
+    weights = (_diversity(counts) - 1) / PSEUDOCOUNTS
+    conditionals = substitution_probabilities(scoring.matrix, lambda_)
     expected = sum(share[:, None] * row for share, row in zip(shares.T, conditionals, strict=True))
     probabilities = (weights[:, None] * shares + expected) / (weights[:, None] + 1)
     probabilities = np.where(totals > 0, probabilities, FREQUENCIES)
@@ -90,7 +90,7 @@ def _diversity(counts: Floats) -> Floats:
     return np.asarray(np.minimum(means, counts.sum(1)).clip(1))
 
 
-def _substitution_probabilities(matrix: Matrix, lambda_: float) -> Floats:
+def substitution_probabilities(matrix: Matrix, lambda_: float) -> Floats:
     """Returns P(b | a) as [a, b]: the substitution probabilities that the matrix implies."""
     base = float(Decimal(lambda_).exp(Context(prec=40)))
     scores = matrix.scores[np.ix_(STANDARD_CODES, STANDARD_CODES)].astype(np.int64)

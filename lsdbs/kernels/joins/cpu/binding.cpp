@@ -3,6 +3,7 @@
 
 #include "../../simd/binding.hpp"
 #include "evidence.hpp"
+#include "gapped_path.hpp"
 #include "neighbours.hpp"
 #include "profiles.hpp"
 
@@ -10,6 +11,7 @@ namespace lsdbs {
 namespace {
 
 using SideArrays = std::tuple<Integers, Floats, Places, Integers, int>;
+using GapArrays = std::tuple<Floats, Floats, Floats>;
 using ProfileArrays = std::tuple<Array<const float, 2>, Floats, Floats>;
 
 // Keeps alive the arrays that it points into.
@@ -28,17 +30,44 @@ struct BoundEvidence : Evidence {
   std::vector<Array<const uint16_t, 2>> held;
 };
 
-void add(BoundEvidence& evidence, Integers rows, Integers columns, Integers starts, Integers counts,
+void add(BoundEvidence& evidence, Integers rows, Integers columns, Integers firsts,
+         Array<const int32_t, 2> corners, Integers starts, Integers counts,
          Array<const uint16_t, 2> matches, Array<double> squares) {
-  for (const size_t size : {columns.size(), starts.size(), counts.size(), squares.size()}) {
-    require(size == rows.size(), "unequal sizes");
-  }
+  const size_t pairs = rows.size(), windows = starts.size();
+  require(columns.size() == pairs && squares.size() == pairs && firsts.size() == pairs + 1 &&
+              corners.size() == 3 * windows && counts.size() == windows,
+          "unequal sizes");
+  require_below(firsts, windows + 1);
   const auto* first = reinterpret_cast<const hmm::Match*>(matches.data());
-  for (size_t k = 0; k < rows.size(); ++k) {
-    require(size_t(starts(k) + counts(k)) <= matches.shape(0), "too few matches");
-    squares(k) = evidence.add(rows(k), columns(k), first + starts(k), counts(k));
+  for (size_t pair = 0; pair < pairs; ++pair) {
+    std::vector<Decoded> own;
+    for (int64_t k = firsts(pair); k < firsts(pair + 1); ++k) {
+      require(size_t(starts(k) + counts(k)) <= matches.shape(0), "too few matches");
+      own.push_back({corners(k, 0), corners(k, 1), corners(k, 2), first + starts(k), counts(k)});
+    }
+    squares(pair) = evidence.add(rows(pair), columns(pair), std::move(own));
   }
   evidence.held.push_back(matches);
+}
+
+void add_support(const BoundEvidence& evidence, const SideArrays& own, const SideArrays& others,
+                 Array<float> sums) {
+  require(sums.size() == std::get<2>(own).size(), "unequal sizes");
+  evidence.add_support(evidence.side(own), evidence.side(others), sums.data());
+}
+
+GapCosts gap_costs_of(const GapArrays& arrays, size_t width) {
+  const auto& [opening, extension, occupancy] = arrays;
+  require(opening.size() == width + 1 && extension.size() == width + 1 && occupancy.size() == width,
+          "unequal sizes");
+  return {opening.data(), extension.data(), occupancy.data()};
+}
+
+void find_path(const Sparse& matrix, const GapArrays& rows, const GapArrays& columns, int radius,
+               Array<int32_t> partners) {
+  require(int(partners.size()) == matrix.rows() && radius > 0, "unequal sizes");
+  best_gapped_path(matrix, gap_costs_of(rows, matrix.rows()), gap_costs_of(columns, matrix.columns),
+                   radius, partners.data());
 }
 
 Sparse sum(const BoundEvidence& evidence, const SideArrays& down, const SideArrays& across,
@@ -86,6 +115,7 @@ void bind_joins(nb::module_& module) {
   nb::class_<Sparse>(module, "Sparse")
       .def_prop_ro("rows", &Sparse::rows)
       .def("transposed_times", product, WithoutGil())
+      .def("best_gapped_path", find_path, WithoutGil())
       .def("merged", merge, WithoutGil())
       .def(
           "best_path",
@@ -98,6 +128,7 @@ void bind_joins(nb::module_& module) {
   nb::class_<BoundEvidence>(module, "Evidence")
       .def(nb::init<Integers>())
       .def("add", add)
+      .def("add_support", add_support, WithoutGil())
       .def("sum", sum, WithoutGil());
 
   module.def("align_profiles", align, WithoutGil());

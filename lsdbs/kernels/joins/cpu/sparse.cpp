@@ -8,8 +8,8 @@ Tally::Tally(int rows, int columns)
     : rows_(rows),
       columns_(columns),
       pages_per_row_((columns + kPage - 1) / kPage),
-      pages_(size_t(rows) * pages_per_row_, -1) {
-  blocks_.reserve(size_t(rows) * kBlock);
+      pages_(page_of(rows + kPageRows, 0), -1) {
+  blocks_.reserve(size_t(rows + kPageRows) * kBlock);
   sums_.reserve(size_t(rows) * 3 * kBlock);
 }
 
@@ -19,14 +19,14 @@ Sparse Tally::finish(float least, const float* row_factors) const {
   for (int row = 0; row < rows_; ++row) {
     const float factor = row_factors ? row_factors[row] : 1;
     for (int first = 0; first < columns_; first += kBlock) {
-      const int32_t page = pages_[size_t(row) * pages_per_row_ + first / kPage];
-      const int32_t block =
-          page < 0 ? -1 : blocks_[size_t(page) * kBlock + first / kBlock % kBlock];
+      const int32_t page = pages_[page_of(row, first)];
+      if (page < 0) first += kPage - kBlock;
+      const int32_t block = page < 0 ? -1 : blocks_[page + block_of(row, first)];
       if (block < 0) continue;
       Sparse::Cell kept[kBlock];
       int count = 0;
       for (unsigned k = 0; k < kBlock; ++k) {
-        kept[count] = {int32_t(first + k), sums_[size_t(block) * kBlock + k] * factor};
+        kept[count] = {int32_t(first + k), sums_[block + k] * factor};
         count += kept[count].value > least;
       }
       matrix.cells.insert(matrix.cells.end(), kept, kept + count);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <vector>
 
 namespace lsdbs {
@@ -32,12 +33,12 @@ class Tally {
   Tally(int rows, int columns);
 
   void add(int row, int column, float value) {
-    const unsigned j = column;
-    int32_t& page = pages_[size_t(row) * pages_per_row_ + j / kPage];
-    if (page < 0) page = extend(blocks_, -1);
-    int32_t& block = blocks_[size_t(page) * kBlock + j / kBlock % kBlock];
-    if (block < 0) block = extend(sums_, 0.f);
-    sums_[size_t(block) * kBlock + j % kBlock] += value;
+    const unsigned i = row, j = column;
+    int32_t& page = pages_[page_of(i, j)];
+    if (page < 0) page = extend(blocks_, -1, kPageRows * kBlock);
+    int32_t& block = blocks_[page + block_of(i, j)];
+    if (block < 0) block = extend(sums_, 0.f, kBlock);
+    sums_[block + j % kBlock] += value;
   }
 
   // The sums that are above `least`, each row times its factor if there are any.
@@ -45,11 +46,22 @@ class Tally {
 
  private:
   static constexpr unsigned kBlock = 32, kPage = kBlock * kBlock;  // columns
+  static constexpr unsigned kPageRows = 32;
 
+  size_t page_of(unsigned i, unsigned j) const {
+    return size_t(i / kPageRows) * pages_per_row_ + j / kPage;
+  }
+
+  static unsigned block_of(unsigned i, unsigned j) {
+    return i % kPageRows * kBlock + j / kBlock % kBlock;
+  }
+
+  // Returns where the new items start.
   template <class T>
-  static __attribute__((noinline)) int32_t extend(std::vector<T>& items, T empty) {
-    items.resize(items.size() + kBlock, empty);
-    return items.size() / kBlock - 1;
+  static __attribute__((noinline)) int32_t extend(std::vector<T>& items, T empty, unsigned count) {
+    if (items.size() > INT32_MAX - count) throw std::bad_alloc();
+    items.resize(items.size() + count, empty);
+    return items.size() - count;
   }
 
   const int rows_, columns_, pages_per_row_;

@@ -12,7 +12,8 @@ struct PosteriorPass {
   const hmm::Letters* columns;  // for each lane
   hmm::Shape shape;
   float* scratch;
-  hmm::Match** ends;  // for each lane, where its next match goes
+  hmm::Match** ends;   // for each lane, where its next match goes
+  const bool* halted;  // the pass is abandoned if another thread sets this
 };
 
 struct PosteriorKernel {
@@ -20,8 +21,12 @@ struct PosteriorKernel {
   void (*run)(const PosteriorPass&);
 };
 
-struct HmmKernels {
+struct PosteriorKernels {
   PosteriorKernel vector, scalar;
+};
+
+struct HmmKernels {
+  PosteriorKernels letters, profiles;
 
   static const HmmKernels avx512, avx2, sse41, neon, plain;
 };

@@ -13,6 +13,12 @@ constexpr int kPosteriorVectorCost = 2;
 
 int whole_strips(int columns) { return (columns + hmm::kStrip - 1) / hmm::kStrip * hmm::kStrip; }
 
+int widest(const hmm::Window* windows, int count) {
+  int width = 0;
+  for (int k = 0; k < count; ++k) width = std::max(width, windows[k].columns.length());
+  return width;
+}
+
 }  // namespace
 
 int64_t scratch_size(int rows, hmm::Shape shape) {
@@ -27,25 +33,26 @@ hmm::Shape shape_for(int rows, int columns, int64_t room) {
   return {columns, std::min(whole_strips(std::sqrt(hmm::kFrontSize * columns)), columns)};
 }
 
-void Posteriors::compute(const int64_t* rows, const int64_t* columns, int64_t pairs,
-                         int64_t* counts, std::vector<hmm::Match>& matches) {
-  for (int64_t next = 0; next < pairs;) {
-    stop_if_halted(halted_);
-    const int most = std::min<int64_t>(kernels_.vector.lanes, pairs - next);
-    int count = 1;
-    while (count < most && rows[next + count] == rows[next]) ++count;
-    const bool together = worth_a_vector(rows[next], columns + next, count);
-    if (!together) count = 1;
-    run(together ? kernels_.vector : kernels_.scalar, rows[next], columns + next, count,
-        counts + next, matches);
-    next += count;
+void Posteriors::compute(const hmm::Window* windows, int64_t count, int64_t* counts,
+                         std::vector<hmm::Match>& matches) {
+  for (int64_t next = 0; next < count;) {
+    const hmm::Window* const own = windows + next;
+    const auto has_same_rows = [&](const hmm::Window& other) {
+      return other.rows.first == own->rows.first && other.rows.stop == own->rows.stop;
+    };
+    const int most = std::min<int64_t>(kernels_.vector.lanes, count - next);
+    int taken = std::find_if_not(own, own + most, has_same_rows) - own;
+    const bool together = worth_a_vector(own, taken);
+    if (!together) taken = 1;
+    run(together ? kernels_.vector : kernels_.scalar, own, taken, counts + next, matches);
+    next += taken;
   }
 }
 
-bool Posteriors::worth_a_vector(int64_t rows, const int64_t* columns, int count) const {
+bool Posteriors::worth_a_vector(const hmm::Window* windows, int count) const {
   int64_t residues = 0;
-  for (int k = 0; k < count; ++k) residues += sequences_[columns[k]].length;
-  const int height = sequences_[rows].length, width = longest(columns, count);
+  for (int k = 0; k < count; ++k) residues += windows[k].columns.length();
+  const int height = windows->rows.length(), width = widest(windows, count);
   const int lanes = kernels_.vector.lanes;
   return residues >= kPosteriorVectorCost * width &&
          scratch_size(height, shape(height, width, lanes)) * lanes <= room_;
@@ -56,31 +63,22 @@ hmm::Shape Posteriors::shape(int rows, int columns, int lanes) const {
   return shape_for(rows, columns, std::min(room_, cached) / lanes);
 }
 
-hmm::Letters Posteriors::letters(int64_t sequence) const {
-  const auto [codes, length] = sequences_[sequence];
-  return {codes, openness_ + sequences_.offsets[sequence], length};
-}
-
-int Posteriors::longest(const int64_t* columns, int count) const {
-  int length = 0;
-  for (int k = 0; k < count; ++k) length = std::max(length, sequences_[columns[k]].length);
-  return length;
-}
-
-void Posteriors::run(const PosteriorKernel& kernel, int64_t rows, const int64_t* columns, int count,
+void Posteriors::run(const PosteriorKernel& kernel, const hmm::Window* windows, int count,
                      int64_t* counts, std::vector<hmm::Match>& matches) {
   const int lanes = kernel.lanes;
-  const hmm::Letters down = letters(rows);
-  const hmm::Shape shape = this->shape(down.count, longest(columns, count), lanes);
+  const hmm::Letters down = problem_.letters(windows->rows);
+  const hmm::Shape shape = this->shape(down.count, widest(windows, count), lanes);
   const size_t most = size_t(shape.columns) * hmm::kMostMatches;
   hmm::Match *const found = found_.reserve(most * lanes), *ends[kMostLanes];
   hmm::Letters across[kMostLanes];
   for (int k = 0; k < lanes; ++k) {
-    across[k] = letters(columns[std::min(k, count - 1)]);  // spare lanes repeat the last
+    across[k] =
+        problem_.letters(windows[std::min(k, count - 1)].columns);  // spare lanes repeat the last
     ends[k] = found + k * most;
   }
   float* const scratch = scratch_.reserve(scratch_size(down.count, shape) * lanes);
-  kernel.run({&model_, down, across, shape, scratch, ends});
+  kernel.run({problem_.model, down, across, shape, scratch, ends, halted_});
+  stop_if_halted(halted_);
   for (int k = 0; k < count; ++k) {
     counts[k] = ends[k] - (found + k * most);
     matches.insert(matches.end(), found + k * most, ends[k]);

@@ -1,4 +1,4 @@
-// The pair HMM, with a pair for each thread.
+// The pair HMM, with a pair for each thread. PROFILES says whether they are of profiles.
 //
 // Layout: the threads of a warp interleave their scratch, and pad their columns to one width. Pairs
 //         with the same rows then read and write whole lines of memory together.
@@ -15,12 +15,9 @@ struct Shared {
 struct Launch {
   Results<hmm::Match> results;
   Turn turn;
-  const hmm::Model* model;
-  const uint8_t* codes;  // the sequences, with their caps, each followed by one more code
-  const int64_t* offsets;
-  const float* openness;          // for each code
-  const int64_t *rows, *columns;  // each pair's sequences
-  const int32_t* widths;          // for each warp's worth of pairs
+  hmm::Problem problem;
+  const hmm::Window* windows;  // one for each pair
+  const int32_t* widths;       // for each warp's worth of pairs
   float* scratch;
   hmm::Match* found;         // each thread's, while it works
   int64_t *starts, *counts;  // of each pair's results
@@ -31,14 +28,17 @@ extern __shared__ Shared shared[];
 
 struct Thread : hmm::Scalar {
   static constexpr int stride = kLanes;
-
-  LSDBS_INLINE int lengths() const { return sequence.count; }
+  static constexpr bool has_profiles = PROFILES;
 
   LSDBS_INLINE const float* odds(int column) const {
+    if (has_profiles) return sequence.profile_at(column);
     return shared->odds + sequence.code(column) * hmm::kLetters;
   }
 
-  LSDBS_INLINE float openness(int column) const { return sequence.openness_at(column); }
+  template <class Get>
+  LSDBS_INLINE float each(Get get) const {
+    return get(sequence);
+  }
 
   LSDBS_INLINE void emit(int, hmm::Match match) { *end++ = match; }
 
@@ -52,14 +52,9 @@ struct State {
   hmm::ForwardBackward<Thread>::Progress progress{};
 };
 
-LSDBS_INLINE hmm::Letters sequence(const Launch& launch, int64_t k) {
-  const int64_t start = launch.offsets[k];
-  return {launch.codes + start, launch.openness + start, int(launch.offsets[k + 1] - start - 1)};
-}
-
 extern "C" __global__ void __launch_bounds__(kThreads) posteriors(const Launch launch) {
   for (int i = threadIdx.x; i < hmm::kLetters * hmm::kLetters; i += blockDim.x) {
-    shared->odds[i] = launch.model->odds[i / hmm::kLetters][i % hmm::kLetters];
+    shared->odds[i] = launch.problem.model->odds[i / hmm::kLetters][i % hmm::kLetters];
   }
   __syncthreads();
   const int64_t me = int64_t{blockIdx.x} * blockDim.x + threadIdx.x, lane = me % kLanes;
@@ -72,9 +67,10 @@ extern "C" __global__ void __launch_bounds__(kThreads) posteriors(const Launch l
     const int64_t pair = state.pair;
     const int width = launch.widths[pair / kLanes];
     const hmm::Shape shape{width, width < launch.slab_columns ? width : int(launch.slab_columns)};
-    Thread thread{{}, sequence(launch, launch.columns[pair]), found + state.found};
-    const hmm::Letters rows = sequence(launch, launch.rows[pair]);
-    hmm::ForwardBackward<Thread> passes(thread, launch.model->transitions, rows, shape, scratch);
+    Thread thread{{}, launch.problem.letters(launch.windows[pair].columns), found + state.found};
+    const hmm::Letters rows = launch.problem.letters(launch.windows[pair].rows);
+    hmm::ForwardBackward<Thread> passes(thread, launch.problem.model->transitions, rows, shape,
+                                        scratch);
     const bool has_finished = passes.run(state.progress, allowance);
     state.found = thread.end - found;
     if (!has_finished) break;

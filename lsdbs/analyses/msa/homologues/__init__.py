@@ -1,0 +1,1 @@
+"""Finds the homologues of a family in a database, and makes each sequence a profile of them."""
