@@ -4,8 +4,9 @@ from pathlib import Path
 import click
 
 from benchmarks import (
-    alignment,
+    accuracy,
     data,
+    distances,
     endurance,
     genomes,
     heuristics,
@@ -46,7 +47,7 @@ SUITES = {
     "projection": projection.project,
     "service": service.measure,
 }
-FAMILY_SUITES = {"distances": alignment.distances, "accuracy": alignment.accuracy}
+FAMILY_SUITES = "distances", "accuracy"
 SIMULATED = {
     "genomes": genomes.compare,
     "long-reads": reads.long_reads,
@@ -68,6 +69,13 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release",
     help="A folder with in/ and ref/, as in balifam, for the suites distances and accuracy.",
 )
 @click.option(
+    "--aligner",
+    "aligners",
+    multiple=True,
+    type=click.Choice(accuracy.ALIGNERS),
+    help="One for the suite accuracy. [default: all that are installed, but lsdbs-homologues]",
+)
+@click.option(
     "--scop",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     help="SCOP40 as FASTA, with ids such as d1dlwa_/a.1.1.1, for the suite homology.",
@@ -82,13 +90,14 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release",
 @click.option(
     "--released",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="The program lsdbs of an earlier version, for the suites release, output and service.",
+    help="The program lsdbs of an earlier version, for release, output, service and accuracy.",
 )
 def main(
     folder: Path,
     suites: tuple[str, ...],
     repeats: int,
     families: tuple[Path, ...],
+    aligners: tuple[str, ...],
     scop: Path | None,
     isotypes: tuple[Path, Path] | None,
     released: Path | None,
@@ -108,8 +117,10 @@ def main(
     stopwatch = timing.Stopwatch(repeats)
     for name in suites or possible:
         print(f"\n## {name}", flush=True)
-        if name in FAMILY_SUITES:
-            FAMILY_SUITES[name](stopwatch, families)
+        if name == "distances":
+            distances.compare(stopwatch, families)
+        elif name == "accuracy":
+            accuracy.compare(stopwatch, families, aligners, released)
         elif name in SIMULATED:
             SIMULATED[name](stopwatch)
         elif isotypes and name == "isotypes":

@@ -62,6 +62,12 @@ def peak_megabytes(command: str) -> tuple[float, float]:
     return peaks["RssAnon"] * 1024 / 1e6, peaks["VmHWM"] * 1024 / 1e6
 
 
+def show_memory(command: str) -> None:
+    start = time.perf_counter()
+    resident = peak_megabytes(command)[1]
+    print(f"  {command}: {time.perf_counter() - start:.1f} s on all cores, {resident:.0f} MB")
+
+
 def require_same_bytes(runs: Iterable[Measured]) -> None:
     require(len({measured.digest for measured in runs}) == 1, "the outputs differ")
 

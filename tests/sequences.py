@@ -13,12 +13,13 @@ from lsdbs.analyses.reads.rounds import HitFinder
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import pairwise
-from lsdbs.kernels.pair_hmm import HmmProblem, posterior_decoder
+from lsdbs.kernels.pair_hmm import HmmProblem, posterior_decoder, unpack
 from lsdbs.kernels.pairwise import Floors, Problem, Tracer, reference
 from lsdbs.kernels.reads import PAIR, ReadProblem
 from lsdbs.scoring.background import AMINO_ACIDS as BACKGROUND_LETTERS
-from lsdbs.scoring.background import FREQUENCIES
+from lsdbs.scoring.background import FREQUENCIES, STANDARD_CODES
 from lsdbs.scoring.matrix import Matrix
+from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import Scoring
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -115,18 +116,39 @@ def traced(cpu, problem, score, query=0, subject=0):
     return alignment, query_row.decode(), subject_row.decode()
 
 
-def capped(model, sequences):
+def hmm_problem(model, sequences):
     return HmmProblem.make(model, Sequences.pack(list(map(encode, sequences))))
 
 
-def all_posteriors(device, sequences):
+def profile_problem(rng, sequences):
+    """Each residue is blurred into a profile column of its own."""
+    packed = Sequences.pack(list(map(encode, sequences)))
+    random = np.random.default_rng(rng.getrandbits(32))
+    noise = random.dirichlet(20 * FREQUENCIES, len(packed.codes))
+    frequencies = 0.4 * (packed.codes[:, None] == STANDARD_CODES) + 0.6 * noise
+    return HmmProblem.of_profiles(PairModel.of_proteins(), packed, frequencies), frequencies
+
+
+def listed_matches(found, pair):
+    """The row, column and probability of each match of a pair, with those of its anchors."""
+    listed = []
+    for window in range(*found.firsts[pair : pair + 2]):
+        row, column, anchored = found.corners[window].tolist()
+        rows, columns, probabilities = unpack(
+            found.matches[found.starts[window] :][: found.counts[window]]
+        )
+        listed += [(row - k, column - k, 1.0) for k in range(1, anchored + 1)]
+        places = (rows + row).tolist(), (columns + column).tolist()
+        listed += zip(*places, probabilities.tolist(), strict=True)
+    return sorted(listed)
+
+
+def all_posteriors(device, problem):
     """The sorted matches of each sequence with each later one."""
-    rows, columns = np.triu_indices(len(sequences.lengths()), 1)
-    found = posterior_decoder(device, sequences).posteriors(rows, columns)
-    return {
-        (a, b): sorted(found.matches[start : start + count].tolist())
-        for a, b, start, count in zip(*(array.tolist() for array in found[:4]), strict=True)
-    }
+    rows, columns = np.triu_indices(len(problem.sequences), 1)
+    found = posterior_decoder(device, problem).posteriors(rows, columns)
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return {pair: listed_matches(found, k) for k, pair in enumerate(pairs)}
 
 
 def reference_scores(problem):

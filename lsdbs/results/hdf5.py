@@ -121,6 +121,10 @@ class Hdf5Store:
     def count(self, table: str) -> int:
         return len(self.file[table][next(iter(self._tables[table]))])
 
+    def has_rows(self, table: str) -> bool:
+        """Says whether an optional table has any rows. The file may predate it."""
+        return table in self.file and self.count(table) > 0
+
     def read(
         self, table: str, rows: slice = slice(None), names: Iterable[str] = ()
     ) -> dict[str, Any]:

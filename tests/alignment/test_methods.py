@@ -1,48 +1,23 @@
 """Each method of `msa` gives a valid alignment of anything, and a good one of relatives."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sequences import AMINO_ACIDS, evolved, mutated, protein
+from families import aligned, columns_of, recovered, text_of
+from sequences import AMINO_ACIDS, dna, evolved, mutated, protein
 from tools import FAMILY, read_fasta, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.analyses.msa.methods import choose_method
+from lsdbs.analyses.msa.ends import gather_ends
+from lsdbs.analyses.msa.layout import Layout
 from lsdbs.analyses.msa.placing import PlaceJob
+from lsdbs.analyses.msa.sizing import choose_method
 
 # Of a simulated history. ClustalW's way suits it poorly, since no two sequences share a gap.
 LEAST = {"accurate": 0.85, "fast": 0.85, "clustalw": 0.55}
 METHODS = list(LEAST)
-
-
-def aligned(sequences, **options):
-    rows = lsdbs.msa(write_fasta("in.fa", sequences), **options).rows()
-    assert [row.replace("-", "") for row in rows[-len(sequences) :]] == sequences
-    assert all(set(column) != {"-"} for column in zip(*rows, strict=True)) or "add" in options
-    return rows
-
-
-def columns_of(row):
-    return [column for column, letter in enumerate(row) if letter != "-"]
-
-
-def text_of(relative):
-    return "".join(letter for letter, _ in relative)
-
-
-def recovered(relatives, rows):
-    """The share of the pairs of residues with one ancestor that are in one column."""
-    found = Counter(
-        (origin, column)
-        for relative, row in zip(relatives, rows, strict=True)
-        for (_, origin), column in zip(relative, columns_of(row), strict=True)
-        if origin is not None
-    )
-    all_pairs = Counter(origin for origin, _ in found.elements())
-    return sum(n * (n - 1) for n in found.values()) / sum(n * (n - 1) for n in all_pairs.values())
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -79,6 +54,46 @@ def test_an_exact_fragment_stays_in_one_piece(rng, letters):
         whole = protein(rng, 120, letters)
         whole = whole[40] + whole[1:-1] + whole[69]  # its ends invite the fragment's
         assert aligned([whole, whole[40:70]])[1] == "-" * 40 + whole[40:70] + "-" * 50
+
+
+@pytest.mark.parametrize("method", ["accurate", "fast"])
+def test_the_ends_of_fragments_stay_with_their_rows(rng, method):
+    """Each fragment has a few unrelated residues at both ends, as a search's hit has."""
+    root, fragments = protein(rng, 400), []
+    for _ in range(150):
+        first = rng.randrange(300)
+        piece = mutated(rng, root[first : first + rng.randint(50, 100)], 0.4)
+        fragments.append(protein(rng, 3) + piece + protein(rng, 3))
+    rows = aligned([root, *fragments], method=method)
+    far_end = re.compile(r"-*\w{1,3}-{30,}\w")
+    assert sum(bool(far_end.match(row) or far_end.match(row[::-1])) for row in rows) <= 1
+
+
+def test_an_end_crosses_a_gap_only_if_it_is_sure():
+    places = np.array([*range(80), 0, 1, *range(50, 80), 0, 1, *range(50, 80)], np.int32)
+    confidence = np.full(len(places), 99, np.int8)
+    confidence[80:82] = 60
+    gathered = gather_ends(Layout(places, np.array([0, 80, 112, 144]), 80, confidence))
+    assert gathered[1].tolist() == list(range(48, 80)) and gathered[2][:3].tolist() == [0, 1, 50]
+    assert gathered.confidence[80:83].tolist() == [0, 0, 99]
+
+
+def test_repeats_make_a_compact_alignment(rng):
+    root = "".join("G" + protein(rng, 2, "PPPAAEKRQ") for _ in range(150))
+    pieces = [root[3 * rng.randrange(50) :][:300] for _ in range(20)]
+    changed = ("".join(a if a == "G" or rng.random() < 0.7 else "P" for a in p) for p in pieces)
+    assert len(aligned([root, *changed])[0]) < 1.05 * len(root)
+
+
+def test_a_protein_of_more_than_65535_residues(rng):
+    whole = protein(rng, 70_000)
+    assert aligned([whole, whole[69_000:69_050]])[1].index(whole[69_000:69_050]) == 69_000
+
+
+def test_nucleotides_among_proteins_get_a_warning(rng):
+    fasta = write_fasta("in.fa", {"a": protein(rng, 90), "gene": dna(rng, 60), "short": "GATTACA"})
+    assert "but 1 looks like DNA or RNA: gene\n" in run("msa", fasta).stderr
+    assert "warning" not in run("msa", fasta, "--alphabet", "protein").stderr
 
 
 def test_a_giant_guides_no_short_sequence(rng, monkeypatch):
@@ -121,7 +136,6 @@ def test_insertions_that_few_share_are_aligned_by_the_fast_method(rng):
 def test_auto_goes_by_the_work():
     assert choose_method(np.full(300, 250)) == choose_method(np.full(100, 5000)) == "accurate"
     assert choose_method(np.full(1000, 250)) == "fast"
-    assert choose_method(np.array([70_000, 100])) == "clustalw"
     assert "by the accurate method" in run("msa", FAMILY).stderr
 
 
@@ -131,7 +145,6 @@ def test_auto_goes_by_the_work():
         ([100] * 5000, "--method accurate --memory 1G", "use --method fast"),
         ([20] * 20_000, "--method clustalw --memory 1G", "use --method fast"),
         ([20] * 20_000, "-o a.html --memory 1G", "ask for no tree"),
-        ([70_000, 10], "--method fast", "use --method clustalw"),
         ([200_000] * 2, "--memory 1G", "--memory"),
     ],
 )
@@ -149,6 +162,33 @@ def test_added_sequences_leave_the_columns_as_they_were(rng, old):
     columns = [column for column in zip(*rows[:8], strict=True) if set(column) != {"-"}]
     assert columns == list(zip(*before, strict=True))
     assert recovered(relatives, rows) > 0.85
+
+
+def test_keep_length_drops_the_insertions(rng):
+    root = protein(rng, 80)
+    write_fasta("old.fa", [root[:20] + "--" + root[20:], root[:20] + "--" + root[20:]])
+    new = write_fasta("new.fa", ["MM" + root[:50] + protein(rng, 9) + root[50:], root[30:]])
+    done = run("msa", new, "--add", "old.fa", "--keep-length", "-o", "out.h5")
+    assert "has dropped 11 inserted residues from 1 sequence" in done.stderr
+    rows = lsdbs.read_results("out.h5").rows()
+    assert rows == [rows[0]] * 3 + ["-" * 32 + root[30:]] and len(rows[0]) == 82
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        ("--keep-length", "--keep-length needs --add"),
+        ("--add a.fa --keep-length --min-confidence 50", "takes no --min-confidence"),
+        ("--add a.fa --homologues a.fa", "takes no --homologues"),
+        ("--method clustalw --homologues a.fa", "--homologues needs the pair HMM"),
+        ("--method clustalw --min-confidence 50", "--min-confidence needs the pair HMM"),
+        ("--bootstrap 10", "--bootstrap needs --tree"),
+        ("--correct-distances", "--correct-distances needs --tree"),
+        ("--adjust-direction", "needs nucleotides, but a.fa has proteins"),
+    ],
+)
+def test_options_that_do_not_go_together(words, why):
+    assert why in refusal("msa", write_fasta("a.fa", ["MKW", "MEW"]), *words.split(), status=2)
 
 
 def test_a_copy_of_an_old_row_gets_its_columns():

@@ -82,7 +82,16 @@ def test_a_join_scans_few_rows(kind):
 def test_upgma_is_scipys():
     condensed = pdist(np.random.default_rng(0).random((80, 3)))
     wanted = cophenet(linkage(condensed, "average"))
-    assert paths(upgma(squareform(condensed))) == pytest.approx(wanted)
+    assert paths(upgma(squareform(condensed), np.ones(80, int))) == pytest.approx(wanted)
+
+
+def test_a_weight_in_upgma_counts_as_copies():
+    random = np.random.default_rng(0)
+    points, weights = random.random((30, 3)), random.integers(1, 5, 30)
+    copied = squareform(cophenet(linkage(pdist(points.repeat(weights, axis=0)), "average")))
+    firsts = weights.cumsum() - 1
+    wanted = squareform(copied[np.ix_(firsts, firsts)])
+    assert paths(upgma(squareform(pdist(points)), weights)) == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("seed", range(10))

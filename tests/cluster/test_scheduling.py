@@ -7,7 +7,7 @@ import pytest
 from fake_jobs import Line
 from hypothesis import given
 from hypothesis import strategies as st
-from sequences import capped
+from sequences import hmm_problem
 
 from lsdbs.analyses.msa.posteriors import PosteriorJob
 from lsdbs.kernels.gpu.discovery import GpuInfo, GpuSize
@@ -132,7 +132,7 @@ def test_a_full_gpu_that_was_slow_gets_only_its_part_of_the_rest():
 
 def test_a_gpu_gets_no_more_long_proteins_than_its_memory_holds():
     def pairs(length):
-        job = PosteriorJob(capped(PairModel.of_proteins(), ["A" * length] * 2))
+        job = PosteriorJob(hmm_problem(PairModel.of_proteins(), ["A" * length] * 2))
         return job.gpu_fill(Span(0, job.size), CARD) / length**2
 
     assert pairs(200) == CARD.threads and 100 < pairs(10_000) < 300

@@ -9,8 +9,8 @@ from emulator import read_log
 from numpy.testing import assert_array_equal
 from sequences import (
     all_posteriors,
-    capped,
     dna,
+    hmm_problem,
     mutated,
     parasail_scores,
     problem_of,
@@ -84,7 +84,7 @@ def test_segments_change_no_score(gpu, problem, monkeypatch, floor):
 
 
 def test_ranks_that_share_a_card_plan_for_their_part_of_it(emulated_gpu, rng):
-    sequences = capped(PairModel.of_proteins(), [protein(rng, 150) for _ in range(24)])
+    sequences = hmm_problem(PairModel.of_proteins(), [protein(rng, 150) for _ in range(24)])
     for sharers in 1, 4:
         gpu = emulated_gpu(sharers, memory=120_000_000)
         all_posteriors(gpu, sequences)
@@ -163,7 +163,7 @@ def test_room_that_was_needed_once_is_kept(emulated_gpu, problem, rng, monkeypat
     monkeypatch.setattr(tuning, "MOST_RESULT_BYTES", 1)
     root = dna(rng, 60)
     family = [mutated(rng, root, 0.1, "ACGT") for _ in range(6)]
-    sequences, scoring = capped(PairModel.of_nucleotides(), family[:2]), choose_scoring("dna")
+    sequences, scoring = hmm_problem(PairModel.of_nucleotides(), family[:2]), choose_scoring("dna")
     gpu = emulated_gpu()
     assert len(logged("launch", lambda: all_posteriors(gpu, sequences))) == 1
     gpu = emulated_gpu()
@@ -205,7 +205,7 @@ def test_long_pairs_pause_before_a_watchdog_ends_them(emulated_gpu, rng, monkeyp
 
     def align(device):
         if kernel == "pair_hmm":
-            return all_posteriors(device, capped(PairModel.of_proteins(), [reference, read]))
+            return all_posteriors(device, hmm_problem(PairModel.of_proteins(), [reference, read]))
         problem, pairs = read_problem(BLOSUM62, [read], [reference])
         read_aligner(device, problem).find(pairs, np.empty(0, BAN))
         return pairs.tolist()

@@ -1,15 +1,23 @@
 """The native code that joins two groups gives what dense arrays and plain loops give."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
-from sequences import capped, mutated, protein
+from sequences import dna, hmm_problem, listed_matches, mutated, protein
 
 from lsdbs.analyses.msa.layout import Layout
 from lsdbs.kernels.devices import Cpu
-from lsdbs.kernels.joins import Evidence, Profile, align_profiles, best_path
-from lsdbs.kernels.pair_hmm import CERTAIN, posterior_decoder
+from lsdbs.kernels.joins import (
+    Evidence,
+    GapCosts,
+    Profile,
+    align_profiles,
+    best_gapped_path,
+    best_path,
+)
+from lsdbs.kernels.pair_hmm import posterior_decoder
 from lsdbs.scoring.pair_model import PairModel
 
 
@@ -31,22 +39,28 @@ def scattered(rng, length, width):
     return np.array(sorted(rng.sample(range(width), length)), np.int32)
 
 
+def evidence_of(model, members):
+    """With the same posteriors as a dense matrix for each ordered pair."""
+    lengths, (rows, columns) = np.array(list(map(len, members))), np.triu_indices(len(members), 1)
+    hmm = posterior_decoder(Cpu.choose(), hmm_problem(model, members))
+    posteriors, evidence = hmm.posteriors(rows, columns), Evidence(lengths)
+    dense = {(k, k): np.eye(length) for k, length in enumerate(lengths)}
+    for pair, (a, b) in enumerate(zip(rows, columns, strict=True)):
+        dense[a, b] = np.zeros(lengths[[a, b]])
+        for i, j, probability in listed_matches(posteriors, pair):
+            dense[a, b][i, j] += probability
+        dense[b, a] = dense[a, b].T
+    squares = [np.square(dense[pair]).sum() for pair in zip(rows, columns, strict=True)]
+    assert evidence.add(posteriors) == pytest.approx(squares)
+    return evidence, dense
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_sums_products_and_merges_of_posteriors(rng, seed):
     root = protein(rng, 30)
     members = [mutated(rng, root, 0.8)[:45] for _ in range(6)]
     lengths, width = np.array(list(map(len, members))), 70
-    rows, columns = np.triu_indices(6, 1)
-    hmm = posterior_decoder(Cpu.choose(), capped(PairModel.of_proteins(), members))
-    posteriors, evidence = hmm.posteriors(rows, columns), Evidence(lengths)
-    dense = {(k, k): np.eye(length) for k, length in enumerate(lengths)}
-    for a, b, start, count in zip(*posteriors[:4], strict=True):
-        i, j, probabilities = posteriors.matches[start : start + count].T
-        dense[a, b] = np.zeros(lengths[[a, b]])
-        dense[a, b][i, j] = probabilities / CERTAIN
-        dense[b, a] = dense[a, b].T
-    squares = [np.square(dense[pair]).sum() for pair in zip(rows, columns, strict=True)]
-    assert evidence.add(posteriors) == pytest.approx(squares)
+    evidence, dense = evidence_of(PairModel.of_proteins(), members)
 
     layout = Layout.pack([scattered(rng, length, width) for length in lengths], width)
     weights = np.array([rng.random() for _ in members], np.float32)
@@ -66,6 +80,63 @@ def test_sums_products_and_merges_of_posteriors(rng, seed):
     both[:, x_places] += x_cells
     both[:, y_places] += y_cells
     assert_heaviest(x.merged(x_places, y, y_places, 90), both)
+
+
+def test_anchors_count_as_certain_matches(rng):
+    root = dna(rng, 200)
+    model = replace(PairModel.of_nucleotides(), whole_cells=0)
+    evidence, dense = evidence_of(model, [root, root[:90] + root[97:]])
+    assert (dense[0, 1] == 1).sum() > 150
+    assert_heaviest(evidence.sum(evidence.alone(1), evidence.alone(0)), dense[1, 0])
+
+
+def test_support_is_the_weighted_posteriors_within_a_column(rng):
+    root = protein(rng, 30)
+    members = [mutated(rng, root, 0.3)[:20] for _ in range(5)]
+    evidence, dense = evidence_of(PairModel.of_proteins(), members)
+    layout = Layout.pack([scattered(rng, len(each), 22) for each in members], 22)
+    weights, sums = np.arange(1, 6, dtype=np.float32), np.zeros(len(layout.places), np.float32)
+    everyone = layout.side(np.arange(5), weights)
+    evidence.add_support(everyone, everyone, sums)
+    for a in range(5):
+        pairs = (
+            weights[b] * dense[a, b] * (layout[a][:, None] == layout[b]) for b in {*range(5)} - {a}
+        )
+        assert sums[layout.residues(a)] == pytest.approx(sum(pairs).sum(axis=1), rel=1e-5)
+    assert sums.sum() > 10
+
+
+def best_gapped_score(cells, a, b, pairs):
+    """Of all ways through these pairs of columns, with gaps of any length."""
+
+    def gap(own, place, facing):
+        opening = own.opening[place] * (facing[0] + facing[-1]) / 2
+        return opening + own.extension[place] * facing.sum() if place else 0
+
+    best = np.zeros(np.add(cells.shape, 1))
+    for i, j in list(np.ndindex(best.shape))[1:]:
+        ways = [best[k, j] - gap(b, j, a.occupancy[k:i]) for k in range(i)]
+        ways += [best[i, k] - gap(a, i, b.occupancy[k:j]) for k in range(j)]
+        ways += [best[i - 1, j - 1] + cells[i - 1, j - 1]] if (i - 1, j - 1) in pairs else []
+        best[i, j] = max(ways)
+    return best[-1, -1]
+
+
+def test_a_gapped_path_is_as_good_as_by_trying_every_gap(rng):
+    def costs(width):
+        opening, extension = ([rng.random() * most for _ in range(width + 1)] for most in (1, 0.05))
+        return GapCosts(*(np.array(each, np.float32) for each in (opening, extension, [1] * width)))
+
+    for _ in range(40):
+        root = protein(rng, 14)
+        members = [mutated(rng, root, 0.7)[:16] for _ in range(2)]
+        evidence, dense = evidence_of(PairModel.of_proteins(), members)
+        a, b = (costs(len(each)) for each in members)
+        partners = best_gapped_path(evidence.sum(evidence.alone(0), evidence.alone(1)), a, b, 32)
+        pairs = {(i, j) for i, j in enumerate(partners.tolist()) if j >= 0}
+        wanted = best_gapped_score(dense[0, 1], a, b, set(np.ndindex(dense[0, 1].shape)))
+        assert best_gapped_score(dense[0, 1], a, b, pairs) == pytest.approx(wanted, abs=1e-5)
+        assert all((i < k) == (j < m) for i, j in pairs for k, m in pairs)
 
 
 def best_score(a, b, pairs):

@@ -1,37 +1,50 @@
 """The pair HMM's posteriors are the textbook's, and the same bits on every device."""
 
 import random
+from collections import Counter
 from functools import cache
 
 import numpy as np
 import pytest
-from sequences import all_posteriors, capped, mutated, protein
+from sequences import (
+    all_posteriors,
+    dna,
+    hmm_problem,
+    listed_matches,
+    mutated,
+    profile_problem,
+    protein,
+)
 from tools import IS_THOROUGH
 
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.gpu import tuning
-from lsdbs.kernels.pair_hmm import CERTAIN
-from lsdbs.scoring.pair_model import PairModel
+from lsdbs.kernels.pair_hmm.averaging import AveragingDecoder
+from lsdbs.scoring.background import FREQUENCIES
+from lsdbs.scoring.pair_model import PROFILE_ODDS, PairModel
 
 PROTEINS = PairModel.of_proteins()
-LEAST = 1 / 32
+LEAST, ROUNDING = 1 / 32, 0.5 / 255 + 1e-4
 
 
-def plain_posteriors(model, sequences, a, b):
+def plain_posteriors(model, problem, a, b, frequencies=None):
     """Sums over each gap's length, in both directions, in numbers too wide to need scaling."""
-    short, long, short_extension, long_extension, loose = model.transitions
-    (down, down_open), (across, across_open) = (
-        (sequences.codes[start : end - 1], sequences.openness[start:end])
-        for start, end in (sequences.offsets[k : k + 2] for k in (a, b))
-    )
-    odds = model.odds[np.ix_(down, across)].astype(np.longdouble)
-    n, m = odds.shape
+    short, long, short_extension, long_extension = model.transitions
+    down, across = (np.arange(*problem.offsets[k : k + 2]) for k in (a, b))
+    down_open, across_open = problem.openness[down], problem.openness[across]
+    down, across = down[:-1], across[:-1]
+    if frequencies is None:
+        odds = model.odds[np.ix_(problem.codes[down], problem.codes[across])]
+    else:
+        odds = PROFILE_ODDS * frequencies[down] / FREQUENCIES @ frequencies[across].T
+    odds, (n, m) = odds.astype(np.longdouble), odds.shape
     further = np.arange(max(n, m))
     gaps = short * short_extension**further + long * long_extension**further  # of 1, 2... letters
 
-    before, after = np.full((2, n, m), loose, np.longdouble)  # all but a match's own odds
-    before[0, 0] += 1
-    after[-1, -1] += 1
+    flanks = (model.flanks[0].take(np.arange(length), mode="clip") for length in (n, m))
+    before = np.outer(*flanks).astype(np.longdouble)  # all but a match's own odds
+    ends = before[::-1, ::-1].copy()
+    after = ends.copy()
     for i, j in np.ndindex(n - 1, m - 1):
         steps = [
             ((i + 1, j + 1), 1),
@@ -45,8 +58,7 @@ def plain_posteriors(model, sequences, a, b):
         below, beside = np.s_[i + 2 :, j + 1], np.s_[i + 1, j + 2 :]
         after[i, j] += (odds[below] * after[below]) @ gaps[: n - i - 2] * across_open[j + 1]
         after[i, j] += (odds[beside] * after[beside]) @ gaps[: m - j - 2] * down_open[i + 1]
-    total = (before * odds).sum() * loose + before[-1, -1] * odds[-1, -1]
-    return (before * odds * after / total)[1:-1, 1:-1].astype(float)
+    return (before * odds * after / (before * odds * ends).sum()).astype(float)
 
 
 @cache
@@ -62,17 +74,35 @@ def mixed_family():
         "W" * 80,
         "A",
     ]
-    sequences = capped(PROTEINS, sorted(members, key=len, reverse=True))
-    return sequences, all_posteriors(Cpu("plain"), sequences)
+    problem = hmm_problem(PROTEINS, sorted(members, key=len, reverse=True))
+    return problem, all_posteriors(Cpu("plain"), problem)
 
 
-def assert_as_in_the_textbook(model, sequences, pair, matches):
-    wanted = plain_posteriors(model, sequences, *pair)
+@cache
+def profiles():
+    rng = random.Random(1)
+    root = protein(rng, 60)
+    members = [mutated(rng, root, 0.5)[k:] for k in range(0, 36, 2)]
+    problem, frequencies = profile_problem(rng, members)
+    return problem, all_posteriors(Cpu("plain"), problem), frequencies
+
+
+@cache
+def anchored_family():
+    rng = random.Random(2)
+    root = dna(rng, 2300)
+    members = [mutated(rng, root, 0.04, "ACGT") for _ in range(3)]
+    problem = hmm_problem(PairModel.of_nucleotides(), members)
+    return problem, all_posteriors(Cpu("plain"), problem)
+
+
+def assert_as_in_the_textbook(model, problem, pair, matches, frequencies=None):
+    wanted = plain_posteriors(model, problem, *pair, frequencies)
     found = np.zeros_like(wanted)
     for row, column, probability in matches:
-        found[row, column] += probability / CERTAIN
-    assert found[found > 0] == pytest.approx(wanted[found > 0], abs=1e-4)
-    assert found[found > 0].min(initial=1) > LEAST - 1e-4
+        found[row, column] += probability
+    assert found[found > 0] == pytest.approx(wanted[found > 0], abs=ROUNDING)
+    assert found[found > 0].min(initial=1) > LEAST - ROUNDING
     assert wanted[found == 0].max(initial=0) < LEAST + 1e-4
 
 
@@ -84,14 +114,21 @@ def test_proteins_as_in_the_textbook(rng):
 
 def test_nucleotides_as_in_the_textbook(rng):
     model, root = PairModel.of_nucleotides(), protein(rng, 80, "ACGT")
-    sequences = capped(model, [root, mutated(rng, root, 0.3, "ACGTN"), root[20:50]])
+    sequences = hmm_problem(model, [root, mutated(rng, root, 0.3, "ACGTN"), root[20:50]])
     for pair, matches in all_posteriors(Cpu.choose(), sequences).items():
         assert_as_in_the_textbook(model, sequences, pair, matches)
 
 
-def test_the_same_bits_on_every_device(device):
-    sequences, wanted = mixed_family()
-    assert all_posteriors(device, sequences) == wanted
+def test_profiles_as_in_the_textbook(rng):
+    problem, posteriors, frequencies = profiles()
+    for pair in rng.sample(sorted(posteriors), 10 if IS_THOROUGH else 2):
+        assert_as_in_the_textbook(PROTEINS, problem, pair, posteriors[pair], frequencies)
+
+
+@pytest.mark.parametrize("family", [mixed_family, profiles, anchored_family])
+def test_the_same_bits_on_every_device(device, family):
+    problem, wanted, *_ = family()
+    assert all_posteriors(device, problem) == wanted
 
 
 @pytest.mark.parametrize("room", [1, 200_000])
@@ -115,11 +152,11 @@ def test_the_same_bits_with_pauses_and_too_little_room_for_them(gpu, monkeypatch
 def test_odds_far_past_the_range_of_a_float(rng):
     """The weight of these alignments is above 10^1000."""
     whole = protein(rng, 2500)
-    sequences = capped(PROTEINS, [whole, whole[:1200] + whole[1300:], whole[2000:2100]])
+    sequences = hmm_problem(PROTEINS, [whole, whole[:1200] + whole[1300:], whole[2000:2100]])
     for (a, b), matches in all_posteriors(Cpu.choose(), sequences).items():
-        sure = {column: row for row, column, probability in matches if probability > CERTAIN / 2}
+        sure = {column: row for row, column, probability in matches if probability > 0.5}
         shift = {(0, 1): 100, (0, 2): 2000, (1, 2): 1900}[a, b]
-        length = sequences.lengths()[b] - 2
+        length = sequences.sequences.lengths()[b]
         right = [
             row - column == (shift if b == 2 or column > 1200 else 0)
             for column, row in sure.items()
@@ -129,7 +166,28 @@ def test_odds_far_past_the_range_of_a_float(rng):
 
 def test_a_match_after_a_long_unrelated_stretch_is_not_lost(rng):
     first, second = protein(rng, 300), protein(rng, 300)
-    sequences = capped(PROTEINS, [first + protein(rng, 3000) + second, first + second])
+    sequences = hmm_problem(PROTEINS, [first + protein(rng, 3000) + second, first + second])
     (matches,) = all_posteriors(Cpu.choose(), sequences).values()
-    sure = {(row, column) for row, column, probability in matches if probability > CERTAIN / 2}
+    sure = {(row, column) for row, column, probability in matches if probability > 0.5}
     assert {(k, k) for k in range(290)} | {(3000 + k, k) for k in range(310, 600)} <= sure
+
+
+def test_positions_beyond_16_bits(rng):
+    whole = protein(rng, 70_000)
+    for pair, (down, across) in {(0, 1): (69_000, 0), (1, 0): (0, 69_000)}.items():
+        members = [[whole, whole[69_000:69_040]][k] for k in pair]
+        (matches,) = all_posteriors(Cpu.choose(), hmm_problem(PROTEINS, members)).values()
+        sure = [(row, column) for row, column, probability in matches if probability > 0.5]
+        assert sure == [(down + k, across + k) for k in range(40)]
+
+
+def test_profiles_are_averaged_with_their_sequences(device):
+    problem, of_profiles, _ = profiles()
+    of_letters = all_posteriors(device, problem._replace(profiles=problem.profiles[:0]))
+    found = AveragingDecoder(device, problem).posteriors(*np.array([*of_profiles]).T.copy())
+    for number, pair in enumerate(of_profiles):
+        sums = Counter()
+        for row, column, probability in of_profiles[pair] + of_letters[pair]:
+            sums[row, column] += round(255 * probability)
+        wanted = [(*cell, total // 2 / 255) for cell, total in sorted(sums.items()) if total >= 16]
+        assert listed_matches(found, number) == wanted

@@ -8,11 +8,14 @@ from types import SimpleNamespace
 import numpy as np
 import plain_text
 from sequences import (
-    capped,
+    AMINO_ACIDS,
     dna,
+    hmm_problem,
+    listed_matches,
     mutated,
     pair_scores,
     problem_of,
+    profile_problem,
     protein,
     random_positions,
     random_scoring,
@@ -27,8 +30,16 @@ from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
 from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Cpu
-from lsdbs.kernels.joins import Evidence, NeighbourJoining, Profile, align_profiles, best_path
+from lsdbs.kernels.joins import (
+    Evidence,
+    GapCosts,
+    NeighbourJoining,
+    Profile,
+    align_profiles,
+    best_gapped_path,
+)
 from lsdbs.kernels.pair_hmm import posterior_decoder
+from lsdbs.kernels.pair_hmm.anchors import plan_windows
 from lsdbs.kernels.pairwise import CANDIDATE, Correction, Significance, Tracer
 from lsdbs.kernels.reads import BAN, TagReader, read_aligner
 from lsdbs.kernels.snps import PValues, geometry
@@ -111,17 +122,45 @@ def packed(problem):
     return ("packed", *numbers(problem)), [f"{k} {score}" for k, score in enumerate(scores)]
 
 
-def posteriors(rng, room):
-    root = protein(rng, rng.randint(100, 200))
-    members = [mutated(rng, root, rng.random())[rng.randint(0, 50) :] for _ in range(20)] + ["A"]
-    sequences, others = capped(PairModel.of_proteins(), members), np.arange(1, len(members))
-    found = posterior_decoder(Cpu.choose(), sequences).posteriors(0 * others, others)
-    lines = [" ".join(map(str, line)) for line in np.c_[others.repeat(found.counts), found.matches]]
-    evidence = Evidence(sequences.lengths() - 2)
+def posteriors(rng, room, kind):
+    letters = "ACGT" if kind == "anchored" else AMINO_ACIDS
+    root, most = protein(rng, rng.randint(150, 200), letters), 0.1 if kind == "anchored" else 1
+    members = [
+        mutated(rng, root, rng.uniform(0.01, most), letters)[rng.randint(0, 50) :]
+        for _ in range(20)
+    ] + ["A"]
+    problem = {
+        "letters": hmm_problem(PairModel.of_proteins(), members),
+        "profiles": profile_problem(rng, members)[0],
+        "anchored": hmm_problem(replace(PairModel.of_nucleotides(), whole_cells=0), members),
+    }[kind]
+    others = np.arange(1, len(members))
+    plan = plan_windows(problem.sequences, 0 * others, others, problem.whole_cells)
+    found = posterior_decoder(Cpu.choose(), problem).posteriors(0 * others, others)
+    lines = [
+        f"{k} {row} {column} {round(255 * probability)}"
+        for k in others
+        for row, column, probability in listed_matches(found, k - 1)
+    ]
+    evidence = Evidence(problem.sequences.lengths())
     evidence.add(found)
     second, third = (evidence.sum(evidence.alone(0), evidence.alone(k)) for k in (1, 2))
-    lines.append(partner_line(best_path(second.transposed_times(third))))
-    return ("posteriors", room, *arrays(*sequences)), lines
+    costs = [
+        GapCosts(*(np.full(len(members[k]) + more, 0.25, "f4") for more in (1, 1, 0)))
+        for k in (1, 2)
+    ]
+    lines.append(partner_line(best_gapped_path(second.transposed_times(third), *costs, 3)))
+    support = np.zeros(max(map(len, members)), np.float32)
+    evidence.add_support(evidence.alone(1), evidence.alone(0), support)
+    lines.append(f"{sum(support.tolist()):.6f}")
+    return ("posteriors", room, *arrays(*problem[:-1], *plan)), lines
+
+
+def anchors(*pair):
+    sequences = Sequences.pack(list(map(encode, pair)))
+    corners = plan_windows(sequences, np.array([0]), np.array([1]), 0).corners[1:]
+    lines = [f"{i - between - 1} {j - between - 1} {between + 2}" for i, j, between in corners]
+    return ("anchors", *arrays(sequences.codes, sequences.offsets)), lines
 
 
 def profiles(random, *widths):
@@ -220,8 +259,12 @@ def all_cases():
         yield global_pairs(problem)
         if len(problem.queries) > 1 and problem.positions is None:
             yield from (packed(replace(problem, scale=scale)) for scale in (30, 500_000))
-    yield from (posteriors(random.Random(room), room) for room in (1, 600_000, 1 << 25))
+    for room, kind in product((1, 600_000, 1 << 25), ("letters", "profiles", "anchored")):
+        yield posteriors(random.Random(room), room, kind)
     rng = random.Random(0)
+    genome = dna(rng, 9000)
+    others = genome, mutated(rng, genome, 0.1, "ACGTN"), genome[4000:] + genome[:4000], "ACGT"
+    yield from (anchors(*pair) for other in others for pair in ((genome, other), (other, genome)))
     for scores, room in product(
         [(5, -3, 0, 5), (2, -3, 5, 2), (127, -90, 9, 99)], (1, 400_000, 1 << 25)
     ):

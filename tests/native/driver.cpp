@@ -8,9 +8,11 @@
 #include <numeric>
 
 #include "joins/cpu/evidence.hpp"
+#include "joins/cpu/gapped_path.hpp"
 #include "joins/cpu/neighbours.hpp"
 #include "joins/cpu/profiles.hpp"
 #include "normal.hpp"
+#include "pair_hmm/cpu/anchors.hpp"
 #include "pair_hmm/cpu/posteriors.hpp"
 #include "pairwise/cpu/composition.hpp"
 #include "pairwise/cpu/evalue.hpp"
@@ -138,38 +140,63 @@ void posteriors(const std::string& isa) {
   hmm::Model model;
   std::memcpy(&model, read_array<float>().data(), sizeof model);
   const Packed side;
-  const auto openness = read_array<float>();
+  const auto openness = read_array<float>(), profiles = read_array<float>();
+  const auto firsts = read_array<int64_t>(), bounds = read_array<int64_t>();
+  const auto corners = read_array<int32_t>();
+  std::vector<hmm::Window> windows(firsts.back());
+  std::memcpy(windows.data(), bounds.data(), bounds.size() * sizeof(int64_t));
   const int64_t count = side.view().count;
-  std::vector<int64_t> rows(count - 1), columns(count - 1), counts(count - 1), lengths(count);
-  std::iota(columns.begin(), columns.end(), 1);
+  std::vector<int64_t> counts(windows.size()), lengths(count);
   std::vector<hmm::Match> matches;
-  Posteriors(isa, model, side.view(), openness.data(), room, &kNotHalted)
-      .compute(rows.data(), columns.data(), count - 1, counts.data(), matches);
+  const hmm::Problem problem{&model, side.codes.data(), openness.data(),
+                             profiles.empty() ? nullptr : profiles.data()};
+  Posteriors(isa, problem, room, &kNotHalted)
+      .compute(windows.data(), windows.size(), counts.data(), matches);
 
-  for (int64_t k = 0; k < count; ++k) lengths[k] = side.view()[k].length - 2;
+  for (int64_t k = 0; k < count; ++k) lengths[k] = side.view()[k].length;
   Evidence evidence(lengths.data());
   const hmm::Match* match = matches.data();
-  for (const int64_t k : columns) {
-    evidence.add(0, k, match, counts[k - 1]);
-    for (const hmm::Match* end = match + counts[k - 1]; match < end; ++match) {
-      std::printf("%d %d %d %d\n", int(k), match->row, match->column, match->probability);
+  for (int k = 1; k < count; ++k) {
+    std::vector<Decoded> decoded;
+    for (int64_t w = firsts[k - 1]; w < firsts[k]; ++w) {
+      const int32_t row = corners[3 * w], column = corners[3 * w + 1],
+                    anchored = corners[3 * w + 2];
+      decoded.push_back({row, column, anchored, match, counts[w]});
+      for (int i = 1; i <= anchored; ++i) std::printf("%d %d %d 255\n", k, row - i, column - i);
+      for (const hmm::Match* end = match + counts[w]; match < end; ++match) {
+        std::printf("%d %d %d %d\n", k, row + match->row(), column + match->column(),
+                    match->probability());
+      }
     }
+    evidence.add(0, k, decoded);
   }
 
   std::vector<int32_t> places(side.codes.size()), partners(lengths[1]);
   std::iota(places.begin(), places.end(), 0);
   const std::vector<int64_t> starts(count);
   const float weight = 1;
-  const auto with_first = [&](int64_t k) {
-    const auto alone = [&](const int64_t& member) {
-      return Side{&member, &weight, 1, places.data(), starts.data(), int(lengths[member])};
-    };
-    return evidence.sum(alone(0), alone(k)).finish();
+  const int64_t members[] = {0, 1, 2};
+  const auto alone = [&](int k) {
+    return Side{&members[k], &weight, 1, places.data(), starts.data(), int(lengths[k])};
   };
-  const Sparse third = with_first(2);
+  const Sparse second = evidence.sum(alone(0), alone(1)).finish();
+  const Sparse third = evidence.sum(alone(0), alone(2)).finish();
   const Sparse twice = merged(third, places.data(), third, places.data(), third.columns);
-  best_path(product(with_first(1), twice), partners.data());
+  const std::vector<float> quarters(places.size(), 0.25f), halves(places.size(), 0.5f);
+  const GapCosts doubled{halves.data(), halves.data(), quarters.data()};
+  best_gapped_path(product(second, twice), doubled, doubled, 3, partners.data());
   print_partners(partners);
+
+  std::vector<float> support(places.size());
+  evidence.add_support(alone(1), alone(0), support.data());
+  std::printf("%.6f\n", std::accumulate(support.begin(), support.end(), 0.0));
+}
+
+void anchors(const std::string&) {
+  const Packed pair;
+  for (const auto [row, column, length] : SeedIndex(pair.view()[0]).anchors(pair.view()[1])) {
+    std::printf("%d %d %d\n", row, column, length);
+  }
 }
 
 void profiles(const std::string&) {
@@ -325,7 +352,7 @@ int main(int, char** arguments) {
       {"search", search},         {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
       {"read_pairs", read_pairs}, {"tags", tags},         {"snp_pairs", snp_pairs},
-      {"numbers", numbers},       {"blocks", blocks},
+      {"numbers", numbers},       {"blocks", blocks},     {"anchors", anchors},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }

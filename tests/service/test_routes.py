@@ -52,6 +52,18 @@ def test_an_alignment_gives_the_commands_bytes(service, outfmt):
     assert service.result(job) == written(lsdbs.msa, FAMILY, method="clustalw", outfmt=outfmt)
 
 
+def test_an_alignment_with_homologues_and_support(service, database):
+    options = {"bootstrap": 10, "min_confidence": 50, "correct_distances": True, "outfmt": "html"}
+    job = service.submit("msa", FAMILY, homologues="proteins", **options)
+    wanted = written(lsdbs.msa, FAMILY, homologues=database, **options)
+    assert service.result(job) == wanted
+    assert (
+        written(lsdbs.msa, FAMILY, homologues="proteins", server=service.url, **options) == wanted
+    )
+    with pytest.raises(lsdbs.UsageError, match="there is no database"):
+        lsdbs.msa(FAMILY, homologues="other", server=service.url)
+
+
 def test_json_has_every_column_and_a3m_a_file_for_each_query(service):
     job = service.submit("search", QUERIES, top=2, database="family.fasta")
     results, table = (
@@ -134,6 +146,7 @@ def test_no_request_names_a_file(service):
         ("search", {"taxonomy": matrix, "taxids": 1}),
         ("search", {"output": "written"}),
         ("msa", {"add": str(FAMILY)}),
+        ("msa", {"homologues": str(PROTEINS)}),
         ("msa", {"add": "", "names": {"add": str(stored)}}),
     ]:
         assert service.call("POST", f"/api/{kind}", {"fasta": PEPTIDE} | options).status == 422

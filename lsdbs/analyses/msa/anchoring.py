@@ -95,7 +95,13 @@ def survey(
     master.share(problem.sequences)
     found = anchor_pairs(master, rows, columns, problem.whole_cells, progress)
     is_loose = found.cells > problem.whole_cells
-    if (seconds := found.cells.sum() / WINDOW_PACE) > _NOTABLE_SECONDS and is_loose.any():
+    if not is_loose.any():
+        return found
+    pair = found.cells.argmax()
+    height = int(problem.sequences.lengths(rows[pair]))
+    scratch = 4 * scratch_shape(height, int(found.cells[pair]) // height + 1, 0).floats
+    require_memory(master.memory, scratch, f"a sequence of {height:,} bases with few anchors")
+    if (seconds := found.cells.sum() / WINDOW_PACE) > _NOTABLE_SECONDS:
         log.info(
             "%s of %s pairs share too few exact matches to be anchored all along, so the alignment"
             " will take about %s of processor time",
@@ -103,9 +109,4 @@ def survey(
             f"{len(rows):,}",
             f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes",
         )
-    if is_loose.any():
-        pair = found.cells.argmax()
-        height = int(problem.sequences.lengths(rows[pair]))
-        scratch = 4 * scratch_shape(height, int(found.cells[pair]) // height + 1, 0).floats
-        require_memory(master.memory, scratch, f"a sequence of {height:,} bases with few anchors")
     return found

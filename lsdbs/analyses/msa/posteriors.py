@@ -12,6 +12,7 @@ from lsdbs.kernels.devices import Device
 from lsdbs.kernels.gpu.discovery import GpuSize
 from lsdbs.kernels.gpu.tuning import SCRATCH_SHARE
 from lsdbs.kernels.pair_hmm import HmmProblem, Posteriors, posterior_decoder, scratch_shape
+from lsdbs.kernels.pair_hmm.averaging import AveragingDecoder
 from lsdbs.master.master import Master
 from lsdbs.master.memory import require_memory
 from lsdbs.master.progress import Progress, stage
@@ -77,7 +78,8 @@ class PosteriorJob(PairHmmJob[Posteriors]):
         return 3 * _RESIDUE_BYTES * int(self._residues[self.items(span)].sum())
 
     def runner(self, device: Device) -> Callable[[Span], list[Posteriors]]:
-        hmm = posterior_decoder(device, self._sequences)
+        make = AveragingDecoder if len(self._sequences.profiles) else posterior_decoder
+        hmm = make(device, self._sequences)
 
         def run(span: Span) -> list[Posteriors]:
             items = self.items(span)

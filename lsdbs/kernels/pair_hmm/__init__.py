@@ -62,6 +62,11 @@ class Matches(NamedTuple):
     counts: Integers
     matches: NDArray[np.uint16]  # three numbers for each Match of problem.hpp, in any order
 
+    def in_order(self) -> NDArray[np.uint16]:
+        """Returns the matches window by window."""
+        shifts = self.starts - (self.counts.cumsum() - self.counts)
+        return self.matches[np.arange(self.counts.sum()) + shifts.repeat(self.counts)]
+
 
 def unpack(matches: NDArray[np.uint16]) -> tuple[Integers, Integers, Floats]:
     """Returns the row, the column and the probability of each match."""

@@ -1,4 +1,4 @@
-"""Learns the profile of a sequence from its relatives in a pool, which the pair HMM aligns to it."""
+"""Learns the profile of a sequence from a pool of relatives, which the pair HMM aligns to it."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,6 @@ _LEAST_SCORE = 85  # of a relative: about 37 bits
 # A position's amino acids are blurred by substitution: by _BLUR if they come from one sequence, and
 # half as much with _BLUR_SEQUENCES more. Two blurred residues then score about as in BLOSUM62.
 _BLUR, _BLUR_SEQUENCES = 0.65, 4
-_OWN_SHARE = 0.0
 
 
 class Pool(NamedTuple):
@@ -74,7 +73,6 @@ def _frequencies(scoring: Scoring, query: Query) -> Floats:
     own = np.frombuffer(query.codes, np.uint8)[:, None] == STANDARD_CODES
     own = np.where(own.any(axis=1, keepdims=True), own, FREQUENCIES)
     shares = np.where(profile.shares.any(axis=1, keepdims=True), profile.shares, own)
-    shares += _OWN_SHARE * (own - shares)
     substitutions = substitution_probabilities(scoring.matrix, scoring.ungapped_lambda())
     expected = sum(s[:, None] * row for s, row in zip(shares.T, substitutions, strict=True))
     more_sequences = PSEUDOCOUNTS * profile.weights.astype(np.float64)[:, None]

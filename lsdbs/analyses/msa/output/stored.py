@@ -62,9 +62,9 @@ def read_rows(store: "Hdf5Store") -> AlignedRows:
     rows = (row for part in parts for row in store.read("sequences", part, ["row"])["row"].split())
     titles = store.read("sequences", names=["title"])["title"].tolist()
     (letters, layout), options = split_rows(rows), store.provenance().options
-    if "residues" in store.file:
+    if store.has_rows("residues"):
         layout = replace(layout, confidence=store.read("residues")["confidence"])
-    tree = _read_tree(store.read("joins")) if "joins" in store.file else None
+    tree = _read_tree(store.read("joins")) if store.has_rows("joins") else None
     return AlignedRows(titles, letters, layout, options.alphabet, options.correct_distances, tree)
 
 

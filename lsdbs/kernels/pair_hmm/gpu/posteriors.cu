@@ -1,4 +1,4 @@
-// The pair HMM, with a pair for each thread. PROFILES says whether they are of profiles.
+// The pair HMM, with a pair for each thread. LSDBS_PROFILES says whether they are of profiles.
 //
 // Layout: the threads of a warp interleave their scratch, and pad their columns to one width. Pairs
 //         with the same rows then read and write whole lines of memory together.
@@ -28,7 +28,7 @@ extern __shared__ Shared shared[];
 
 struct Thread : hmm::Scalar {
   static constexpr int stride = kLanes;
-  static constexpr bool has_profiles = PROFILES;
+  static constexpr bool has_profiles = LSDBS_PROFILES;
 
   LSDBS_INLINE const float* odds(int column) const {
     if (has_profiles) return sequence.profile_at(column);
