@@ -54,7 +54,8 @@ def compare(
         with one_core():
             table = np.array([_measure(stopwatch, family, aligners) for family in families])
         for name, rows in zip(aligners, table.transpose(1, 0, 2), strict=True):
-            print(f"  {name:16} {_figures(*rows[:, :3].mean(axis=0), rows[:, 3].sum())}")
+            totals = [*rows[:, :-1].mean(axis=0), rows[:, -1].sum()]
+            print(f"  {name:16} {_figures(*totals)}")
             for family, row in zip(families, rows, strict=True) if len(families) < 6 else ():
                 print(f"    {family.path.name:14} {_figures(*row)}")
         if "lsdbs" in aligners:

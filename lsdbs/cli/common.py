@@ -19,7 +19,10 @@ from lsdbs.options import Option, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_LOG_SECONDS = 10  # between the lines in a batch log, at first; the gaps grow with the run
+_FIRST_LOG_SECONDS, _LOG_SECONDS = (
+    5,
+    10,
+)  # between the lines in a batch log, at first; the gaps grow with the run
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -161,7 +164,7 @@ def show_progress(quiet: bool, output: str) -> Iterator[Callable[[float], None] 
 class _LogLines:
     def __init__(self) -> None:
         self._start = time.monotonic()
-        self._next = float(_LOG_SECONDS)
+        self._next = float(_FIRST_LOG_SECONDS)
         self._first: tuple[float, float] | None = None  # a resumed run does not start from 0
 
     def __call__(self, done: float) -> None:

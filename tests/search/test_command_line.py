@@ -52,12 +52,12 @@ def test_a_terminal_gets_a_bar(database):
 
 
 def test_a_log_gets_a_plain_line_now_and_then(monkeypatch, capsys):
-    monkeypatch.setattr("time.monotonic", iter([0, 5, 10, 11]).__next__)
+    monkeypatch.setattr("time.monotonic", iter([0, 1, 6, 11]).__next__)
     progress = _LogLines()
     for done in (0.1, 0.25, 0.3):
         progress(done)
     monkeypatch.undo()
-    assert capsys.readouterr().err == "lsdbs: 25.0% done after 10 s, about 25 s to go\n"
+    assert capsys.readouterr().err == "lsdbs: 25.0% done after 6 s, about 25 s to go\n"
 
 
 def test_a_closed_pipe_ends_quietly(database):

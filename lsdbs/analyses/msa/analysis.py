@@ -30,7 +30,7 @@ from lsdbs.trees.tree import Tree
 
 log = logging.getLogger("lsdbs")
 
-_STRANDS_PART, _ALIGNING_PART = 0.03, 0.7  # of the progress
+_STRANDS_PART, _ALIGNING_PART = 0.005, 0.7  # of the progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ log = logging.getLogger("lsdbs")
 
 WINDOW_PACE = 1e8  # the cells that a thread decodes in a second, a pair at a time
 BASE_CELLS = 3  # anchoring a pair takes as long as this many cells for each base of one sequence
-SURVEY_PART = 0.05  # of the progress
+SURVEY_PART = 0.005  # of the progress; more would spoil the estimate for a long run
 
 _NOTABLE_SECONDS = 10
 _BASE_BYTES = 4  # what a pair's windows take while they are planned, for each of its bases

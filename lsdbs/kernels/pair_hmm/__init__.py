@@ -65,7 +65,8 @@ class Matches(NamedTuple):
     def in_order(self) -> NDArray[np.uint16]:
         """Returns the matches window by window."""
         shifts = self.starts - (self.counts.cumsum() - self.counts)
-        return self.matches[np.arange(self.counts.sum()) + shifts.repeat(self.counts)]
+        places: Integers = np.arange(self.counts.sum()) + shifts.repeat(self.counts)
+        return self.matches[places]
 
 
 def unpack(matches: NDArray[np.uint16]) -> tuple[Integers, Integers, Floats]:
