@@ -19,10 +19,8 @@ from lsdbs.options import Option, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_FIRST_LOG_SECONDS, _LOG_SECONDS = (
-    5,
-    10,
-)  # between the lines in a batch log, at first; the gaps grow with the run
+_FIRST_LOG_SECONDS = 5
+_LOG_SECONDS = 10  # between the lines in a batch log, at first; the gaps grow with the run
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

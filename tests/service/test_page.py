@@ -178,6 +178,18 @@ def test_a_query_is_drawn_in_its_own_positions(browser, rng, is_dna):
 
 
 @thorough
+def test_an_alignment_fades_its_doubtful_residues(browser):
+    alignment = lsdbs.msa(FAMILY, "family.html")
+    browser.get(Path("family.html").absolute().as_uri())
+    doubtful = browser.one("#rows > .row .doubtful")
+    count = "return document.querySelector('#rows > .row').querySelectorAll('.doubtful').length"
+    assert browser.execute_script(count) == (alignment.confidence(0) < 45).sum()
+    faded = doubtful.value_of_css_property("color")
+    browser.one("#fade").click()
+    assert doubtful.value_of_css_property("color") != faded
+
+
+@thorough
 def test_the_report_is_one_file(browser):
     subjects = write_fasta("db.fa", read_fasta(PROTEINS) | {MARKUP: LETTERS})
     hits = lsdbs.search(QUERIES, subjects, "hits.h5", mode="hybrid")
