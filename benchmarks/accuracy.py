@@ -71,7 +71,7 @@ def _installed(released: Path | None) -> dict[str, Aligner]:
         ("lsdbs-clustalw", partial(_lsdbs, method="clustalw"), True),
         ("lsdbs-homologues", partial(_lsdbs, homologues="swissprot"), True),
         ("lsdbs-command", partial(_command, f"lsdbs {own}"), released),
-        ("released", partial(_command, f"{released} {own}"), released),
+        ("released", partial(_command, f"env -u PYTHONPATH {released} {own}"), released),
         ("famsa", _famsa, find_spec("pyfamsa")),
         ("kalign-fast", partial(_kalign, "fast"), find_spec("kalign")),
         ("kalign-accurate", partial(_kalign, "accurate"), find_spec("kalign")),

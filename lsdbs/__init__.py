@@ -12,6 +12,8 @@ from lsdbs.version import VERSION as __version__
 __all__ = [
     "Alignment",
     "Distances",
+    "DomainHit",
+    "DomainHits",
     "Hit",
     "Interaction",
     "Interactions",
@@ -41,6 +43,7 @@ __all__ = [
 if _TYPE_CHECKING:
     from lsdbs.analyses.distances.results import Distances
     from lsdbs.analyses.epistasis.results import Interaction, Interactions
+    from lsdbs.analyses.hmm.results import DomainHit, DomainHits
     from lsdbs.analyses.msa.results import Alignment
     from lsdbs.analyses.reads.results import ReadHit, ReadHits
     from lsdbs.analyses.search.results import Hit, SearchResults
@@ -63,6 +66,8 @@ else:
     _HOMES = {
         "Alignment": "analyses.msa.results",
         "Distances": "analyses.distances.results",
+        "DomainHit": "analyses.hmm.results",
+        "DomainHits": "analyses.hmm.results",
         "Hit": "analyses.search.results",
         "Interaction": "analyses.epistasis.results",
         "Interactions": "analyses.epistasis.results",

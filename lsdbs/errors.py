@@ -18,6 +18,10 @@ class UsageError(LsdbsError, ValueError):
     """An option is out of range, or at odds with another."""
 
 
+class LateRefusal(LsdbsError):
+    """A run has met input that must be changed, after which its checkpoint would be refused."""
+
+
 class DeviceError(LsdbsError):
     """A GPU has failed. Another device may do its work."""
 

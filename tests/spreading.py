@@ -1,4 +1,4 @@
-"""The `lsdbs` command, made to share even a small job among all its ranks and devices.
+"""A program of lsdbs, made to share even a small job among all its ranks and devices.
 
 Left to itself, it gives such a job to whichever device comes first. These rules do not go by the
 clock, so they hold on a busy machine too.
@@ -6,7 +6,8 @@ clock, so they hold on a busy machine too.
 
 import sys
 
-from lsdbs.cli import main
+from lsdbs import cli
+from lsdbs.analyses.hmm.flags import PROGRAMS
 from lsdbs.master.records import Ledger
 from lsdbs.master.shares import Shares, Window
 from lsdbs.worker import pacing
@@ -50,7 +51,7 @@ if __name__ == "__main__":
     pacing.useful_ranks = lambda seconds: 1000
     pacing.GPU_START = pacing.HELPER_COST = 0
     try:
-        main()
+        getattr(cli, sys.argv.pop(1) if sys.argv[1] in PROGRAMS else "main")()
     finally:
         if WORKERS:
             print("devices that did work:", len(WORKERS), file=sys.stderr)

@@ -2,6 +2,7 @@ from typing import get_args
 
 from lsdbs.analyses.distances.results import Distances
 from lsdbs.analyses.epistasis.results import Interactions
+from lsdbs.analyses.hmm.results import DomainHits
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.reads.results import ReadHits
 from lsdbs.analyses.search.results import SearchResults
@@ -11,7 +12,7 @@ from lsdbs.formats.outputs import refuse_overwriting
 from lsdbs.options import naming_keywords
 from lsdbs.results.base import read_file
 
-AnyResults = SearchResults | Distances | Alignment | ReadHits | Interactions
+AnyResults = SearchResults | Distances | Alignment | ReadHits | Interactions | DomainHits
 
 
 def read_results(path: PathLike) -> AnyResults:

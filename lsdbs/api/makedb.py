@@ -1,7 +1,9 @@
 import os
 from collections.abc import Iterable, Iterator, Set, ValuesView
+from pathlib import Path
 from typing import Any
 
+from lsdbs.analyses.hmm.companion import SUFFIX, state_of, vouch_for
 from lsdbs.api.calls import run_alone
 from lsdbs.api.info import describe_database
 from lsdbs.database.blast import as_database
@@ -30,7 +32,17 @@ def makedb(
         if not (files := _as_files(fasta)) and not append:
             raise UsageError("a database needs at least one FASTA file")
         write = extend_database if append else build_database
-        return describe_database(write(files, output))
+        if (
+            append
+            or len(files) > 1
+            or Path(output).suffix != SUFFIX
+            or not Path(files[0]).is_file()
+        ):
+            return describe_database(write(files, output))
+        state = state_of(files[0])
+        manifest = write(files, output)
+        vouch_for(Path(output), files[0], state)
+        return describe_database(manifest)
 
     return run_alone(make, {"fasta": fasta, "append": append})
 

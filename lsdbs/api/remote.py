@@ -1,17 +1,20 @@
-"""What `search` and `msa` do with `--server`."""
+"""Sends work to a service, and fetches its results."""
 
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsdbs.errors import UsageError
-from lsdbs.formats.files import describe, read_text
-from lsdbs.master.progress import unwatched
+from lsdbs.formats.files import PathLike, describe, read_bytes, read_text, to_text
+from lsdbs.master.progress import Progress, unwatched
 from lsdbs.options import Options, Scope
 from lsdbs.scoring.matrix import is_built_in
+
+if TYPE_CHECKING:
+    from lsdbs.service.client import Client
 
 
 @contextmanager
@@ -22,9 +25,7 @@ def run_remotely(
 
     `arguments` are those of the public function. Yields the results, as a temporary HDF5 file.
     """
-    from lsdbs.service.client import Client  # slow to import
-
-    client = Client(arguments["server"], arguments["token"] or os.environ.get("LSDBS_TOKEN"))
+    client = connect(arguments["server"], arguments["token"])
     request = {name: value for name, value in fields.items() if value is not None}
     given, uploads = options.given(arguments), ["fasta"]
     for each in options.declared():
@@ -40,7 +41,27 @@ def run_remotely(
         if Path(request[name]).is_dir():
             raise UsageError(f"{request[name]}: is a folder, and --server takes only files")
         request[name] = "".join(read_text(request[name]))
-    with TemporaryDirectory(prefix="lsdbs-") as folder:
-        results = Path(folder, "results.h5")
-        client.run(kind, request, results, arguments["progress"] or unwatched)
+    with fetch_results(client, kind, request, arguments["progress"] or unwatched) as results:
         yield results
+
+
+def connect(url: str, token: str | None) -> "Client":
+    from lsdbs.service.client import Client  # slow to import
+
+    return Client(url, token or os.environ.get("LSDBS_TOKEN"))
+
+
+@contextmanager
+def fetch_results(
+    client: "Client", kind: str, request: Mapping[str, object], progress: Progress
+) -> Iterator[Path]:
+    """Runs a job, and yields its results as a temporary HDF5 file."""
+    with TemporaryDirectory(prefix="lsdbs-") as folder:
+        client.run(kind, request, results := Path(folder, "results.h5"), progress)
+        yield results
+
+
+def hmmer_request(options: Options, queries: PathLike, database: str | None) -> dict[str, object]:
+    """The queries go byte for byte, since HMMER would tidy nothing in them."""
+    text, names = to_text(b"".join(read_bytes(queries))), {"fasta": describe(queries)}
+    return {"fasta": text, "names": names, "database": database, **options.stored()}

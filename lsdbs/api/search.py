@@ -1,6 +1,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from lsdbs.analyses.search.analysis import Search
 from lsdbs.analyses.search.columns import Detail
@@ -11,7 +12,7 @@ from lsdbs.analyses.search.pages import KIND
 from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
 from lsdbs.analyses.search.results import SearchResults
-from lsdbs.analyses.search.sources import Sources
+from lsdbs.analyses.search.sources import Sources, are_models
 from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of
 from lsdbs.api.calls import run_alone, run_analysis
 from lsdbs.api.remote import run_remotely
@@ -27,6 +28,9 @@ from lsdbs.master.progress import unwatched
 from lsdbs.options import naming_keywords
 from lsdbs.results.base import read_file, source_of
 from lsdbs.results.writers import open_writer
+
+if TYPE_CHECKING:
+    from lsdbs.analyses.hmm.results import DomainHits
 
 
 @naming_keywords(Options)
@@ -49,6 +53,7 @@ def search(
     composition: bool | None = None,
     save_pssm: PathLike | None = None,
     query_format: str | None = None,
+    cutoffs: str | None = None,
     query_type: str = "auto",
     genetic_code: int = 1,
     max_hsps: int = 1,
@@ -73,9 +78,10 @@ def search(
     device: str = "auto",
     memory: int | str | None = None,
     progress: Callable[[float], None] | None = None,
-) -> SearchResults:
+) -> "SearchResults | DomainHits":
     """Finds each query's best alignments in a database or a FASTA file. DNA is translated.
 
+    A file of profile HMMs gets hmmsearch's own domains, as `DomainHits`.
     The queries and the database may also be SeqRecords, a mapping of names to letters, or pairs.
     The options are those of `lsdbs search`. With `output`, hits are written as they are found, and
     a call that was cut off resumes from its checkpoint; without, they are kept in the result.
@@ -85,13 +91,17 @@ def search(
     """
     arguments = dict(locals())
 
-    def lead(master: Master) -> SearchResults:
+    def lead(master: Master) -> "SearchResults | DomainHits":
         if database is None:
             raise UsageError("give a database, or --server")
         path = as_file(queries, "queries")
         subjects = as_subjects(database, "database")
-        sources = Sources.find(path, Options.given(arguments).get("query_format"))
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
+        if are_models(path, query_format):
+            from lsdbs.api.domains import search_with_models  # other searches do not need it
+
+            return search_with_models(master, path, subjects, filters, arguments)
+        sources = Sources.find(path, Options.given(arguments).get("query_format"))
         inputs = [
             *sources.formats,
             *files_behind(path_of(subjects)),
@@ -136,10 +146,16 @@ def search(
             writer.end(run := master.report())
         return SearchResults(analysis.provenance, totals, run, source_of(writer, output, text))
 
-    def send() -> SearchResults:
+    def send() -> "SearchResults | DomainHits":
         if not isinstance(database, str | os.PathLike | None):
             raise UsageError("with --server, the database is the name of one there")
         path = as_file(queries, "queries")
+        if are_models(path, query_format):
+            from lsdbs.api.domains import send_models  # other searches do not need it
+
+            return send_models(
+                path, Filters.parse(taxids, exclude_taxids, taxonomy, ids), arguments
+            )
         filters = Filters.parse(taxids, exclude_taxids, None, None)
         check_outputs(output, outfmt, [path, *filter(None, (matrix, ids))])
         if output is not None:

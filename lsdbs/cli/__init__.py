@@ -109,6 +109,22 @@ def blastx() -> NoReturn:
     _run("lsdbs-blastx", partial(_load_blast, "blastx"))
 
 
+def jackhmmer() -> NoReturn:
+    _run("lsdbs-jackhmmer", partial(_load_hmmer, "jackhmmer"))
+
+
+def phmmer() -> NoReturn:
+    _run("lsdbs-phmmer", partial(_load_hmmer, "phmmer"))
+
+
+def hmmsearch() -> NoReturn:
+    _run("lsdbs-hmmsearch", partial(_load_hmmer, "hmmsearch"))
+
+
+def hmmscan() -> NoReturn:
+    _run("lsdbs-hmmscan", partial(_load_hmmer, "hmmscan"))
+
+
 def _load_group() -> click.Command:
     for name in sys.argv[1:2]:
         group.get_command(click.Context(group), name)
@@ -120,6 +136,13 @@ def _load_blast(program: str) -> click.Command:
 
     gc.freeze()
     return blast_command(program)
+
+
+def _load_hmmer(program: str) -> click.Command:
+    from lsdbs.cli.hmmer import hmmer_command  # the other commands do not need it
+
+    gc.freeze()
+    return hmmer_command(program)
 
 
 def _run(program: str, load: Callable[[], click.Command]) -> NoReturn:

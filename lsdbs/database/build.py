@@ -11,7 +11,8 @@ from pathlib import Path
 
 from lsdbs.database.blast import AsInBlastp, find_blast
 from lsdbs.database.blast_copy import BlastCopy
-from lsdbs.database.manifest import DATA_FILES, MANIFEST, OPTIONAL_FILES, Manifest
+from lsdbs.database.manifest import DATA_FILES, MANIFEST, OPTIONAL_FILES, SOURCE, Manifest
+from lsdbs.database.originals import Originals
 from lsdbs.database.reader import Database
 from lsdbs.database.writer import RUN_BYTES, IndexWriter, write_records
 from lsdbs.errors import LsdbsError, UsageError
@@ -41,9 +42,10 @@ def build_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
         try:
             if target.exists():
                 shutil.copymode(target, draft)
-            manifest = Manifest()
+            manifest, originals = Manifest(), Originals(0)
             with closing(IndexWriter(draft, manifest, 0)) as index:
-                write_records(draft, manifest, _batches(sources, 0), RUN_BYTES, True, index)
+                batches = _batches(sources, originals)
+                write_records(draft, manifest, batches, RUN_BYTES, True, index, originals=originals)
             flush_to_disk(draft)
             confirm_locks()
             if target.exists():
@@ -73,11 +75,13 @@ def extend_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
             if (status := (folder / name).stat()).st_nlink > 1 and status.st_size > stored.size:
                 raise LsdbsError(f"{output}: is hard-linked to a longer database; append to a copy")
         try:
-            batches = _batches(sources, manifest.sequences)
+            batches = _batches(sources, originals := Originals(manifest.sequences))
             with closing(IndexWriter(folder, manifest, database.indexed)) as index:
                 for ordinals in database.stretches(database.indexed):
                     index.add(database.headers_in(ordinals))
-                write_records(folder, manifest, batches, RUN_BYTES, True, index)
+                write_records(
+                    folder, manifest, batches, RUN_BYTES, True, index, originals=originals
+                )
             flush_to_disk(folder)
         finally:
             kept = Manifest.load(folder).files
@@ -93,20 +97,25 @@ def open_database(path: PathLike, memory: int) -> Database:
     """Opens a database, or makes a temporary one without an index, from FASTA or from BLAST's."""
     if blast := find_blast(path):
         _check_room(blast)
-        with _temporary(blast.read_encoded(), is_encoded=True) as folder:
+        with _temporary(blast.read_encoded(), None) as folder:
             return BlastCopy(folder, memory, blast.name, isinstance(path, AsInBlastp))
     if path != STANDARD and Path(path).is_dir():
         return Database(Path(path), memory)
-    with _temporary(_batches([path], 0), is_encoded=False) as folder:
+    with _temporary(_batches([path], originals := Originals(0)), originals) as folder:
         return Database(folder, memory)
 
 
 @contextmanager
-def _temporary(batches: Iterable[Batch], is_encoded: bool) -> Iterator[Path]:
-    """Yields the folder of a database, whose mappings will outlive its files."""
+def _temporary(batches: Iterable[Batch], originals: Originals | None) -> Iterator[Path]:
+    """Yields the folder of a database, whose mappings will outlive its files.
+
+    Without `originals`, the records are BLAST's, with encoded headers.
+    """
     with tempfile.TemporaryDirectory(prefix="lsdbs-", ignore_cleanup_errors=True) as name:
         with writing(name):
-            write_records(Path(name), Manifest(), batches, RUN_BYTES, False, is_encoded=is_encoded)
+            write_records(
+                Path(name), Manifest(), batches, RUN_BYTES, False, None, not originals, originals
+            )
         yield Path(name)
 
 
@@ -128,14 +137,16 @@ def _check_room(blast: BlastDatabase) -> None:
         )
 
 
-def _batches(sources: Sequence[PathLike], count: int) -> Iterator[Batch]:
-    """Yields the records of all sources, which follow `count` others."""
+def _batches(sources: Sequence[PathLike], originals: Originals) -> Iterator[Batch]:
+    """Yields the records of all sources, from the ordinal that `originals` has reached."""
+    count = originals.ordinal
     found = [_find(source) for source in sources]  # a mistyped last name should not wait
     for source, blast in zip(sources, found, strict=True):
         if blast:
             batches = blast.read(count, isinstance(source, AsInBlastp))
         else:
-            batches = in_batches(read_fasta(source, LONGEST_SUBJECT, count + 1))
+            originals.ordinal = count
+            batches = in_batches(read_fasta(source, LONGEST_SUBJECT, count + 1, originals))
         for batch in batches:
             count += len(batch)
             yield batch
@@ -156,4 +167,4 @@ def _holds_only_a_database(folder: Path) -> bool:
     names = {path.name for path in folder.iterdir() if not path.match(f".{MANIFEST}.*.part")}
     own = {MANIFEST, *DATA_FILES}
     lacking = len(own - names)  # a damaged one may lack a file
-    return not names or (names <= {*own, *OPTIONAL_FILES} and lacking <= 1)
+    return not names or (names <= {*own, *OPTIONAL_FILES, SOURCE} and lacking <= 1)

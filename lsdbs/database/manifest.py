@@ -16,7 +16,9 @@ MANIFEST = "manifest.json"
 DATA_FILES = ("residues", "offsets", "ordinals", "taxa", "headers", "header_offsets")
 INDEX_FILES = ("ids", "id_segments")  # a database may lack both
 TAXON_FILES = ("more_taxa", "taxon_lists")  # each is there only if it has rows
-OPTIONAL_FILES = (*INDEX_FILES, *TAXON_FILES)
+ORIGINAL_FILES = ("stops", "empty_records", "raw_headers", "raw_header_ends")  # likewise
+OPTIONAL_FILES = (*INDEX_FILES, *TAXON_FILES, *ORIGINAL_FILES)
+SOURCE = "source.json"  # says which FASTA file a database stands for, and is no part of it
 BLOCK_BYTES = 1 << 20  # each has a checksum, so that a rank checks only what it reads
 CHECKSUM_DIGITS = 16  # of a block's checksum
 

@@ -24,7 +24,7 @@ from lsdbs.database.sequences import Sequences
 from lsdbs.errors import LsdbsError
 from lsdbs.formats import headers
 from lsdbs.formats.batches import Packed
-from lsdbs.formats.files import reading
+from lsdbs.formats.files import reading, to_text
 
 _QUICK_BYTES = 1 << 30
 _VERIFIED_AT_ONCE = 16 * BLOCK_BYTES
@@ -139,6 +139,31 @@ class Database:
                 found.append(";".join(map(str, listed)))
         return found
 
+    def with_final_stops(self, subjects: range) -> NDArray[np.int64]:
+        """Returns those of the subjects whose records ended with a `*`, which is not stored."""
+        bounds = np.array([subjects.start]), np.array([subjects.stop - 1])
+        rows, (start,), (stop,) = self._find_rows("stops", *bounds, width=1)
+        return rows[start:stop, 0]
+
+    def empty_records(self) -> tuple[int, int]:
+        """Counts the records that were skipped for lack of residues, and the `*` among them."""
+        rows = self._empty_records()
+        return len(rows), int(rows[:, 1].sum())
+
+    def record_numbers(self, ordinals: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Returns the places of some sequences among all records, with the empty ones."""
+        return ordinals + self._empty_records()[:, 0].searchsorted(ordinals, "right")
+
+    def headers_as_written(self, ordinals: NDArray[np.int64]) -> list[str]:
+        """Returns headers with the blanks and controls that makedb has cleaned away."""
+        found = self.headers(ordinals)
+        rows, starts, stops = self._find_rows("raw_header_ends", ordinals, ordinals)
+        for k in np.flatnonzero(starts < stops).tolist():
+            text, row = self._files["raw_headers"], starts[k]
+            text.verify(start := int(rows[row - 1, 1] if row else 0), stop := int(rows[row, 1]))
+            found[k] = to_text(text.data[start:stop])
+        return found
+
     def sequences(self, ordinals: NDArray[np.int64]) -> list[bytes]:
         """Returns the codes of the sequences that have some sorted and distinct ordinals."""
         subjects, found = self.subjects_of(ordinals), dict[int, bytes]()
@@ -234,18 +259,24 @@ class Database:
         joined = b"".join([text.data[a:b] for a, b in bounds])
         return Packed(np.frombuffer(joined, np.uint8), np.append(0, np.cumsum(stops - starts)))
 
+    def _empty_records(self) -> NDArray[np.int64]:
+        if (file := self._files.get("empty_records")) is None:
+            return np.empty((0, 2), np.int64)
+        file.verify(0, len(file.data))
+        return self._integers("empty_records").reshape(-1, 2)
+
     def _find_rows(
-        self, name: str, lowest: NDArray[np.int64], highest: NDArray[np.int64]
+        self, name: str, lowest: NDArray[np.int64], highest: NDArray[np.int64], width: int = 2
     ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-        """Returns the pairs in an optional file, which are sorted by their first numbers.
+        """Returns the rows of an optional file, which are sorted by their first numbers.
 
         With them come the starts and the stops of those between each two bounds, all verified.
         """
         if name not in self._files:
-            return np.empty((0, 2), np.int64), np.zeros_like(lowest), np.zeros_like(lowest)
-        rows = self._integers(name).reshape(-1, 2)
+            return np.empty((0, width), np.int64), np.zeros_like(lowest), np.zeros_like(lowest)
+        rows = self._integers(name).reshape(-1, width)
         starts, stops = rows[:, 0].searchsorted(lowest), rows[:, 0].searchsorted(highest, "right")
-        self._files[name].verify_each(16 * (starts - 1), 16 * (stops + 1))
+        self._files[name].verify_each(8 * width * (starts - 1), 8 * width * (stops + 1))
         return rows, starts, stops
 
     def _segment_ends(self) -> list[list[int]]:

@@ -22,6 +22,10 @@ class Selection:
     taxa: Integers | None = None
     subjects: Integers | None = None
 
+    @property
+    def admits_all(self) -> bool:
+        return self.taxa is None and self.subjects is None
+
     def admits(self, database: Database, subjects: range) -> NDArray[np.bool_]:
         admitted = np.full(len(subjects), self.subjects is None)
         if self.subjects is not None:
@@ -39,7 +43,7 @@ class Selection:
 
     def measure(self, database: Database) -> tuple[int, int]:
         """Returns the numbers of sequences and of residues that the selection admits."""
-        if self.taxa is None and self.subjects is None:
+        if self.admits_all:
             return database.manifest.sequences, database.manifest.residues
         sizes = [
             (len(part), database.subjects.lengths(part).sum()) for part in self._parts(database)

@@ -19,6 +19,7 @@ from lsdbs.database.manifest import (
     Manifest,
     checksum_blocks,
 )
+from lsdbs.database.originals import Originals
 from lsdbs.database.sequences import Sequences
 from lsdbs.database.taxa import by_subject, taxa_of_records
 from lsdbs.formats.batches import Batch, Integers, renumbered
@@ -41,13 +42,14 @@ def write_records(
     durable: bool,
     index: "IndexWriter | None" = None,
     is_encoded: bool = False,
+    originals: Originals | None = None,
 ) -> None:
     """Adds records after those that the manifest has, in runs that are each sorted by length.
 
     The database that is on disk does not change until the last step, which saves the manifest.
     If the headers are BLAST's encoded deflines, they give no taxa, and the checksum is the files'.
     """
-    files = _DataFiles(folder, manifest, durable)
+    files, originals = _DataFiles(folder, manifest, durable), originals or Originals(0)
     if not manifest.sequences:
         files.append("offsets", np.zeros(1, "<i8").data)
         files.append("header_offsets", np.zeros(1, "<i8").data)
@@ -55,11 +57,13 @@ def write_records(
         if not is_encoded:
             manifest.checksum = _add_to_checksum(manifest, run)
         taxa = run.taxa if is_encoded else taxa_of_records(run.headers, run.taxa)
-        _write_run(files, manifest, run, taxa)
+        _write_run(files, manifest, run, taxa, originals)
+        _write_originals(files, originals)
         if index:
             for start in range(0, len(run), _HEADERS_AT_ONCE):
                 index.add(run.headers.part(start, start + _HEADERS_AT_ONCE).as_lines())
         del run  # to make room for the next
+    _write_originals(files, originals)
     if index:
         index.end_segment()
     if is_encoded:
@@ -99,7 +103,7 @@ class _DataFiles:
         self._folder, self._stored, self._durable = folder, manifest.files, durable
 
     def size(self, name: str) -> int:
-        return self._stored[name].size
+        return self._stored.get(name, DataFile()).size
 
     def add(self, name: str) -> None:
         """Gives the database one of the optional files, unless it has that."""
@@ -162,7 +166,9 @@ def _add_to_checksum(manifest: Manifest, run: Batch) -> str:
     return f"{sum(hashes, int(manifest.checksum, 16)) % 2**128:032x}"
 
 
-def _write_run(files: _DataFiles, manifest: Manifest, run: Batch, taxa: Integers) -> None:
+def _write_run(
+    files: _DataFiles, manifest: Manifest, run: Batch, taxa: Integers, originals: Originals
+) -> None:
     first = manifest.sequences
     order = np.argsort(-run.sequences.sizes, kind="stable")
     taken = run.sequences.take(order)
@@ -176,8 +182,20 @@ def _write_run(files: _DataFiles, manifest: Manifest, run: Batch, taxa: Integers
     files.append("taxa", first_taxa.data)
     files.append_rows("more_taxa", more_taxa, first)
     files.append_rows("taxon_lists", run.taxa[run.taxa[:, 1] != NO_TAXON], first)
+    if len(stops := originals.take_stops(first + len(run))):
+        files.add("stops")
+        files.append("stops", (first + np.flatnonzero(np.isin(order, stops - first))).data)
 
     manifest.sequences += len(subjects)
     manifest.residues += subjects.residues
     manifest.longest = max(manifest.longest, len(subjects[0]))
     manifest.letters = "".join(sorted(subjects.letters().union(manifest.letters)))
+
+
+def _write_originals(files: _DataFiles, originals: Originals) -> None:
+    files.append_rows("empty_records", originals.take_empty(), 0)
+    ends, text = originals.take_headers(files.size("raw_headers"))
+    if text:
+        files.append_rows("raw_header_ends", ends, 0)
+        files.add("raw_headers")
+        files.append("raw_headers", memoryview(text))

@@ -105,22 +105,26 @@ def check_outputs(
     """Refuses outputs that would overwrite an input or each other. Keywords name options."""
     if output is None and outfmt is not None:
         raise UsageError("outfmt needs an output")
+    paths = {name: path for name, path in {"output": output, **others}.items() if path is not None}
+    flags = {name: f"--{name.replace('_', '-')}" for name in paths} | {"output": "the output"}
+    check_distinct({flags[name]: path for name, path in paths.items()}, inputs)
+    for name, path in paths.items():
+        own = _OWN_FORMATS.get(name)
+        if own and implied_format(path) not in (None, own.lower()):
+            raise UsageError(f"{path}: {flags[name]} writes {own}, and not {extension(path)} files")
+        if own and extension(path) in _PROMISING - _extensions_of(own.lower()):
+            _warn_of_extension(path, own)
+
+
+def check_distinct(outputs: Mapping[str, PathLike], inputs: Sequence[PathLike]) -> None:
+    """Refuses outputs, each under its flag, that would overwrite an input or each other."""
     if list(inputs).count(STANDARD) > 1:
         raise UsageError("standard input can be only one of the inputs")
     taken: dict[str, str] = {}
-    for name, path in {"output": output, **others}.items():
-        if path is None:
-            continue
-        option, own = f"--{name.replace('_', '-')}", _OWN_FORMATS.get(name)
+    for flag, path in outputs.items():
         refuse_overwriting(path, inputs)
-        if own and implied_format(path) not in (None, own.lower()):
-            raise UsageError(f"{path}: {option} writes {own}, and not {extension(path)} files")
-        if own and extension(path) in _PROMISING - _extensions_of(own.lower()):
-            _warn_of_extension(path, own)
-        if (first := taken.setdefault(os.path.realpath(path), option)) != option:
-            raise UsageError(
-                f"{option} needs another file than {'the output' if first == '--output' else first}"
-            )
+        if (first := taken.setdefault(os.path.realpath(path), flag)) != flag:
+            raise UsageError(f"{flag} needs another file than {first}")
 
 
 def check_folder_name(path: PathLike) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ _MOST_WARNINGS = 20
 _AS_ALIGNMENT = "search takes it with --query-format alignment, and msa turns it into FASTA"
 _ADVICE = {
     "PHYLIP": f": it starts with two numbers, as PHYLIP does; {_AS_ALIGNMENT}",
+    "a profile HMM": " but a profile HMM; search takes HMMER's as queries, with --query-format hmm",
     "a PSSM": " but a matrix; search takes it with --query-format pssm",
 } | {kind: f" but {kind}; {_AS_ALIGNMENT}" for kind in ("Clustal", "MSF", "Stockholm")}
 
@@ -45,6 +46,10 @@ class Entry(NamedTuple):
     header: str
     body: str  # the lines below the header
     codes: bytes
+
+
+# Is told each record's header as written and as cleaned, its body, and whether it is kept.
+Witness = Callable[[str, str, str, bool], None]
 
 
 def identifier(header: str) -> str:
@@ -78,11 +83,13 @@ def is_placeholder(body: str) -> bool:
     return len(body) < 60 and bool(_PLACEHOLDER.fullmatch(body))
 
 
-def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[Record]:
+def read_fasta(
+    path: PathLike, longest: int, first_number: int = 1, witness: Witness | None = None
+) -> Iterator[Record]:
     """Yields the proteins that pass `check_records`, and warns if one looks like DNA."""
     name, seen_dna = describe(path), False
     records = split_records(read_pieces(path), name, longest)
-    for number, header, _, codes in check_records(records, name, longest, first_number):
+    for number, header, _, codes in check_records(records, name, longest, first_number, witness):
         if not seen_dna and (seen_dna := alphabet.looks_nucleic(codes[:200])):
             where = name_record(number, header)
             log.warning("%s: %s looks like DNA or RNA, but is read as protein", name, where)
@@ -90,23 +97,30 @@ def read_fasta(path: PathLike, longest: int, first_number: int = 1) -> Iterator[
 
 
 def check_records(
-    records: Iterable[tuple[str, str]], name: str, longest: int, first_number: int = 1
+    records: Iterable[tuple[str, str]],
+    name: str,
+    longest: int,
+    first_number: int = 1,
+    witness: Witness | None = None,
 ) -> Iterator[Entry]:
     """Yields the records that have residues. One with more than `longest` is an error.
 
     A record without a header is called `unnamed_N`, counting the records from `first_number`.
     """
     kept = empty = 0
-    for number, (header, body) in enumerate(records, 1):
-        if is_annotation(header):
+    for number, (written, body) in enumerate(records, 1):
+        if is_annotation(written):
             continue
-        header = clean_header(header) or f"unnamed_{first_number + kept}"
+        header = clean_header(written) or f"unnamed_{first_number + kept}"
         codes = alphabet.encode(body)
         if alphabet.FOREIGN in codes:
             raise LsdbsError(f"{name}: {name_record(number, header)}: {_find_foreign(body)}")
         if len(codes) > longest:
             raise too_long(name, name_record(number, header), longest)
-        if not codes or is_placeholder(body):
+        is_empty = not codes or is_placeholder(body)
+        if witness:
+            witness(written, header, body, not is_empty)
+        if is_empty:
             empty += 1
             if empty <= _MOST_WARNINGS:
                 state = f"says {body.strip()!r}" if codes else "is empty"

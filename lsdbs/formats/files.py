@@ -3,12 +3,13 @@
 import hashlib
 import io
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 import xxhash
 from xopen import xopen
@@ -88,21 +89,48 @@ def read_pieces(
 
     `reached` is told what fraction of the file has been read, unless it is a pipe.
     """
+    with _unpacking(path), _open_text(path) as file:
+        while text := file.read(size):
+            if reached:
+                with suppress(OSError, ZeroDivisionError):
+                    place = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+                    reached(place / os.fstat(file.fileno()).st_size)
+            yield text + file.readline(size)
+
+
+def read_bytes(path: PathLike, size: int = 1 << 22) -> Iterator[bytes]:
+    """Yields a file's bytes, unpacked but otherwise as they are, in pieces."""
+    if isinstance(path, MemoryFile):
+        yield to_bytes(path.text)
+        return
+    with _unpacking(path), xopen(path, "rb", threads=0) as file:
+        while data := file.read(size):
+            yield data
+
+
+@contextmanager
+def _unpacking(path: PathLike) -> Iterator[None]:
     with reading(path):
         try:
-            with _open_text(path) as file:
-                while text := file.read(size):
-                    if reached:
-                        with suppress(OSError, ZeroDivisionError):
-                            place = os.lseek(file.fileno(), 0, os.SEEK_CUR)
-                            reached(place / os.fstat(file.fileno()).st_size)
-                    yield text + file.readline(size)
+            yield
         except EOFError:
             raise LsdbsError(f"{describe(path)}: the archive is cut off") from None
         except (OSError, MemoryError):
             raise
         except Exception as error:  # each decompressor has an error class of its own
             raise LsdbsError(f"{describe(path)}: cannot be unpacked: {error}") from None
+
+
+def open_plain(path: PathLike) -> tuple[IO[bytes], bool]:
+    """Opens a file to be read in any order, and says whether that took a temporary copy."""
+    if path != STANDARD and Path(path).is_file() and Path(path).suffix.lower() not in COMPRESSED:
+        with reading(path):
+            return Path(path).open("rb"), False
+    with writing(tempfile.gettempdir()):
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        copy.writelines(read_bytes(path))
+        copy.seek(0)
+    return copy, True
 
 
 def _open_text(path: PathLike) -> TextIO:

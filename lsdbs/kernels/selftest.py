@@ -10,7 +10,9 @@ from lsdbs.kernels.gpu.kernel import Kernel
 from lsdbs.kernels.trials import Trial, Workload
 
 # The register of families. Each has a module `trials` with its TRIALS, and `gpu` with `variants`.
-_FAMILIES = [f"lsdbs.kernels.{name}" for name in ("pairwise", "reads", "pair_hmm", "snps")]
+_FAMILIES = [
+    f"lsdbs.kernels.{name}" for name in ("pairwise", "reads", "pair_hmm", "hmm_filters", "snps")
+]
 
 TRIALS: list[Trial] = [
     trial for name in _FAMILIES for trial in import_module(f"{name}.trials").TRIALS

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
-from lsdbs.errors import LsdbsError, Stopped, UsageError
+from lsdbs.errors import LateRefusal, LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.outputs import claim, is_stream
 from lsdbs.kernels.devices import Device
@@ -122,10 +122,13 @@ class Master:
                 self._save()
                 stop.resumable = self._folder is not None
                 raise
-            except BaseException:
+            except BaseException as error:
                 self._scheduler.cancel(self)
                 with suppress(LsdbsError):  # the first failure is the one to tell
-                    self._save()
+                    if self._checkpoint and isinstance(error, LateRefusal):
+                        self._checkpoint.remove()
+                    else:
+                        self._save()
                 raise
             self._signals.muted = True
             if self._checkpoint:

@@ -1,7 +1,7 @@
 """What the results of all analyses can do, as the API gives them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lsdbs.results.hdf5 import Hdf5Store
 
 OwnRow = TypeVar("OwnRow", bound=Row)
+Part = TypeVar("Part")
 Source = MemoryStore | Sealed | None
 
 
@@ -190,15 +191,18 @@ class TableResults(Results, Generic[OwnRow]):
         }
 
     def _pages(self) -> Iterable[Any]:
+        return self._read(self._read_pages)
+
+    def _read(self, read: Callable[[Store], Iterator[Part]]) -> Iterator[Part]:
         """Raises at once if the rows are not at hand, and reads them as they are asked for."""
         if self._source is None:
             raise UsageError("these results went to their output; give none, or HDF5")
         if isinstance(self._source, MemoryStore):
-            return self._read_pages(self._source)
-        return self._pages_in(self._source.unchanged())
+            return read(self._source)
+        return self._read_in(self._source.unchanged(), read)
 
-    def _pages_in(self, path: PathLike) -> Iterator[Page]:
+    def _read_in(self, path: PathLike, read: Callable[[Store], Iterator[Part]]) -> Iterator[Part]:
         from lsdbs.results.hdf5 import open_results  # h5py is slow to import
 
         with open_results(path, self._KIND) as store:
-            yield from self._read_pages(store)
+            yield from read(store)

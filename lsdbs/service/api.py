@@ -22,7 +22,15 @@ from lsdbs.service import answers
 from lsdbs.service.downloads import download
 from lsdbs.service.manager import JobManager, QueueFull, Ticket
 from lsdbs.service.pages import add_pages
-from lsdbs.service.requests import Health, MsaRequest, SearchRequest, Served, Status
+from lsdbs.service.requests import (
+    AnyRequest,
+    Health,
+    HmmerRequest,
+    MsaRequest,
+    SearchRequest,
+    Served,
+    Status,
+)
 from lsdbs.service.settings import NO_DISK
 from lsdbs.version import VERSION
 
@@ -66,7 +74,7 @@ def create_app(manager: JobManager) -> FastAPI:
             return status
         raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such job, or it has expired")
 
-    def accept(request: SearchRequest | MsaRequest, key: str | None) -> _Json:
+    def accept(request: AnyRequest, key: str | None) -> _Json:
         status = manager.submit(request, key)
         # A relative address stays right behind a proxy that adds a prefix.
         return _Json(status, 202, headers={"Location": f"jobs/{status.id}"})
@@ -79,6 +87,11 @@ def create_app(manager: JobManager) -> FastAPI:
     @api.post("/msa", status_code=202, response_model=Status, responses=answers.SUBMITTED)
     def msa(request: MsaRequest, key: _Key = None) -> _Json:
         """Queues a multiple alignment, and answers with the job."""
+        return accept(request, key)
+
+    @api.post("/hmmer", status_code=202, response_model=Status, responses=answers.SUBMITTED)
+    def hmmer(request: HmmerRequest, key: _Key = None) -> _Json:
+        """Queues a search by jackhmmer, phmmer or hmmsearch, and answers with the job."""
         return accept(request, key)
 
     @api.head("/jobs/{id}", include_in_schema=False)
@@ -178,5 +191,6 @@ def _describe(name: str, database: Database) -> Served:
         sequences=manifest.sequences,
         residues=manifest.residues,
         checksum=manifest.checksum,
+        fingerprint=database.fingerprint,
         example=f">{header}\n{decode(database.subjects[middle][:5000])}\n",
     )

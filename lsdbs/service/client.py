@@ -99,6 +99,17 @@ class Client:
         if job["state"] != "done":
             raise LsdbsError(job["error"] or f"{self._name}: the job was cancelled")
 
+    def databases(self) -> list[dict[str, object]]:
+        """Returns what the service says of each of its databases."""
+
+        def ask() -> list[dict[str, object]]:
+            with self._answer("GET", "databases", {}) as answer, suppress(ValueError, TypeError):
+                return [dict(each) for each in json.loads(answer.read())]
+            raise LsdbsError(self._describe_foreign(answer))
+
+        found: list[dict[str, object]] = self._persist(ask)
+        return found
+
     def _persist(self, attempt: Callable[[], Any]) -> Any:
         """Repeats an attempt while the queue is full, and through an outage."""
         self._failing_since = None

@@ -48,10 +48,10 @@ class _TemporaryFileResponse(FileResponse):
 def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged: bool) -> Response:
     """Returns a job's results. The a3m files of several queries come as a zip archive."""
     stored = None if outfmt else manager.store.get(status.id)
-    outfmt = outfmt or (stored and stored.outfmt) or ("6" if status.kind == "search" else "fasta")
+    outfmt = outfmt or (stored and stored.outfmt) or ("fasta" if status.kind == "msa" else "6")
     name = (outfmt.lower().replace(",", " ").split() or [""])[0]
     extension = _EXTENSIONS.get(name, name)
-    stem = "hits" if status.kind == "search" else "alignment"
+    stem = "alignment" if status.kind == "msa" else "hits"
     if outfmt.strip().lower() == "hdf5":
         if ticket := manager.ticket(status.id):
             manager.save(ticket)

@@ -12,27 +12,22 @@ import threading
 import time
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
+from typing import get_args
 from weakref import WeakValueDictionary
 
-from lsdbs.analyses.msa.results import Alignment
-from lsdbs.analyses.search.results import SearchResults
 from lsdbs.errors import LsdbsError
 from lsdbs.master.master import Master
 from lsdbs.results.base import read_file
 from lsdbs.service import notices
 from lsdbs.service.queue import next_group
-from lsdbs.service.requests import MsaRequest, SearchRequest, Status
+from lsdbs.service.requests import KINDS, AnyRequest, Status
 from lsdbs.service.sharing import write_results
 from lsdbs.service.store import Store
-from lsdbs.service.work import Estimate, RequestValidator, Results, SearchWork, Work, run
+from lsdbs.service.work import Estimate, MsaWork, RequestValidator, Results, Work, run
 from lsdbs.threads import start_thread
 
 log = logging.getLogger("lsdbs")
 
-_REQUESTS: dict[str, type[SearchRequest | MsaRequest]] = {
-    "search": SearchRequest,
-    "msa": MsaRequest,
-}
 _TICK = 0.25  # seconds; results stay in memory for one to two, while their client fetches them
 _MOST_UNSAVED = 32
 _SAVED_TOGETHER = 8  # a cancellation may have to wait for so many files
@@ -91,7 +86,7 @@ class JobManager:
         self._housekeeper = start_thread(self._keep_house)
         self._admit()
 
-    def submit(self, request: SearchRequest | MsaRequest, key: str | None = None) -> Status:
+    def submit(self, request: AnyRequest, key: str | None = None) -> Status:
         """Queues a job. The same request with the same `key` gives the same job, queued once."""
         if key is None:
             return self._submit(request, secrets.token_hex(16))
@@ -102,16 +97,16 @@ class JobManager:
         with turn:
             return self.status(job) or self._submit(request, job)
 
-    def _submit(self, request: SearchRequest | MsaRequest, job: str) -> Status:
+    def _submit(self, request: AnyRequest, job: str) -> Status:
         with notices.gathered() as warnings:
             work = self.validator.check(request)
-        if isinstance(work, SearchWork):  # after a restart, another may be the default
+        if not isinstance(work, MsaWork):  # after a restart, another may be the default
             request = request.model_copy(update={"database": work.database})
         with self._lock:
             if self.count("queued") + self._arriving >= self._max_queue:
                 raise QueueFull
             self._arriving += 1
-        kind = "search" if isinstance(request, SearchRequest) else "msa"
+        kind = next(name for name, each in KINDS.items() if isinstance(request, each))
         status = Status(id=job, kind=kind, state="queued", progress=0)
         try:
             outfmt = None if request.outfmt is None else str(request.outfmt)
@@ -142,7 +137,7 @@ class JobManager:
         """Returns the results of a job that is done."""
         if (ticket := self.ticket(status.id)) and ticket.results is not None:
             return ticket.results
-        results: Results = read_file(self.store.path(status.id), SearchResults, Alignment)
+        results: Results = read_file(self.store.path(status.id), *get_args(Results))
         return results
 
     def cancel(self, job: str) -> None:
@@ -204,7 +199,7 @@ class JobManager:
         stored = self.store.get(job)
         if stored is None or stored.request is None:
             raise CancelledError
-        request = _REQUESTS[stored.kind].model_validate(stored.request)
+        request = KINDS[stored.kind].model_validate(stored.request)
         with notices.gathered() as warnings:
             return self.validator.check(request), warnings
 

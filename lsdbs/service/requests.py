@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema, create_model
 
+from lsdbs.analyses.hmm.options import Options as HmmOptions
 from lsdbs.analyses.msa.options import Options as MsaOptions
 from lsdbs.analyses.search.options import Options as SearchOptions
 from lsdbs.formats.files import MemoryFile, to_bytes
@@ -68,11 +69,17 @@ class _Searching(Request):
     database: str | None = Field(None, description="By default the first.")
 
 
+class _WithModels(_Searching):
+    keep_models: bool = Field(False, description="Store the model of each of jackhmmer's rounds.")
+
+
 if TYPE_CHECKING:
 
     class SearchRequest(_Searching): ...
 
     class MsaRequest(Request): ...
+
+    class HmmerRequest(_WithModels): ...
 
 else:
     SearchRequest = create_model(
@@ -84,11 +91,24 @@ else:
     MsaRequest = create_model(
         "MsaRequest", __base__=Request, __doc__="The options of `lsdbs msa`.", **_fields(MsaOptions)
     )
+    HmmerRequest = create_model(
+        "HmmerRequest",
+        __base__=_WithModels,
+        __doc__="A search by one of HMMER's programs. `fasta` holds its queries or its models.",
+        **_fields(HmmOptions),
+    )
+
+AnyRequest = SearchRequest | MsaRequest | HmmerRequest
+KINDS: dict[str, type[AnyRequest]] = {
+    "search": SearchRequest,
+    "msa": MsaRequest,
+    "hmmer": HmmerRequest,
+}
 
 
 class Status(BaseModel):
     id: str
-    kind: str = Field(description="search or msa.")
+    kind: str = Field(description="search, msa or hmmer.")
     state: State
     progress: float = Field(description="From 0 to 1.")
     summary: str | None = Field(default=None, description="The command's closing line.")
@@ -109,6 +129,7 @@ class Served(BaseModel):
     sequences: int
     residues: int
     checksum: str
+    fingerprint: str = Field(description="Two databases share it only if they are stored alike.")
     example: str = Field(description="One of its sequences, as FASTA.")
 
 

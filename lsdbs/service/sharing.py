@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lsdbs.analyses.hmm.results import DomainHits
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.pages import KIND, HitPage, Totals
@@ -59,7 +60,7 @@ class SharedWriter(Writer):
         ]
 
 
-def write_results(results: SearchResults | Alignment, path: Path) -> None:
+def write_results(results: SearchResults | Alignment | DomainHits, path: Path) -> None:
     """Stores a job's results. The hits that a SharedWriter has kept are packed for that already."""
     if isinstance(results, SearchResults) and isinstance(results._source, MemoryStore):
         hdf5.write_small(path, KIND, results._provenance, results._source, results._run)

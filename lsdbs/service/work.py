@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import xxhash
 
+from lsdbs.analyses.hmm.options import Options as HmmOptions
+from lsdbs.analyses.hmm.output.outfmt import Outfmt as DomainOutfmt
+from lsdbs.analyses.hmm.results import DomainHits
 from lsdbs.analyses.msa.analysis import MsaAnalysis
 from lsdbs.analyses.msa.homologues.database import searches_for
 from lsdbs.analyses.msa.options import Options as MsaOptions
@@ -21,7 +24,7 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.output.outfmt import Outfmt
 from lsdbs.analyses.search.queries import Queries, Query
 from lsdbs.analyses.search.results import SearchResults
-from lsdbs.analyses.search.sources import Sources
+from lsdbs.analyses.search.sources import Sources, are_models
 from lsdbs.analyses.search.subjects import OpenDatabase, use_database
 from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import decode
@@ -31,10 +34,10 @@ from lsdbs.formats.wording import either, some
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.matrix import BUILT_IN, is_built_in
-from lsdbs.service.requests import MsaRequest, SearchRequest
+from lsdbs.service.requests import AnyRequest, HmmerRequest, MsaRequest, SearchRequest
 from lsdbs.service.sharing import SharedWriter
 
-Results = SearchResults | Alignment
+Results = SearchResults | Alignment | DomainHits
 
 # What a cell of each method costs, in those of a search, and a hit.
 _CELL_COSTS = {"accurate": 60, "clustalw": 10}
@@ -66,7 +69,17 @@ class MsaWork:
     estimate: Estimate
 
 
-Work = SearchWork | MsaWork
+@dataclass(frozen=True)
+class HmmerWork:
+    queries: MemoryFile
+    database: str
+    subjects: OpenDatabase
+    options: HmmOptions
+    keeps_models: bool
+    estimate: Estimate
+
+
+Work = SearchWork | MsaWork | HmmerWork
 
 
 class RequestValidator:
@@ -78,8 +91,10 @@ class RequestValidator:
         self._memory, self._opened, self.taxonomy = master.memory, databases, taxonomy
         self.databases = {name: use_database(master, each)[0] for name, each in databases.items()}
 
-    def check(self, request: SearchRequest | MsaRequest) -> Work:
+    def check(self, request: AnyRequest) -> Work:
         """Raises the errors that the command would raise before it starts to work."""
+        if isinstance(request, HmmerRequest):
+            return self._hmmer(request)
         return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
 
     def _database(self, name: str) -> OpenDatabase:
@@ -92,6 +107,8 @@ class RequestValidator:
         fasta, manifest = request.file("fasta"), self.databases[name].manifest
         given = request.arguments(Options)
         given["matrix"] = _matrix(request, given["matrix"])
+        if are_models(fasta, given["query_format"]):
+            raise UsageError("profile HMMs go to /api/hmmer")
         sources = Sources.find(fasta, Options.given(given).get("query_format"))
         taxa = given["taxids"], given["exclude_taxids"]
         filters = Filters.parse(
@@ -115,6 +132,21 @@ class RequestValidator:
             cost, object() if sources.have_profiles else xxhash.xxh3_128_digest(batch_key), residues
         )
         return SearchWork(queries, name, subjects, filters, options, estimate)
+
+    def _hmmer(self, request: HmmerRequest) -> HmmerWork:
+        from lsdbs.analyses.hmm.analysis import read_labels  # it needs pyhmmer
+
+        subjects = self._database(name := request.database or next(iter(self.databases)))
+        options = HmmOptions(**HmmOptions.given(request.arguments(HmmOptions)))
+        if options.scans:
+            raise UsageError("hmmscan searches models, and a service has only sequences")
+        DomainOutfmt.choose("results", request.outfmt)
+        rounds, queries = options.chosen["-N"] or 1, request.file("fasta")
+        nodes = sum(label.length for label in read_labels(queries, options))
+        estimate = Estimate(
+            nodes * self.databases[name].manifest.residues * rounds, object(), nodes
+        )
+        return HmmerWork(queries, name, subjects, options, request.keep_models, estimate)
 
     def _msa(self, request: MsaRequest) -> MsaWork:
         options, memory = (
@@ -147,6 +179,15 @@ def run(
     first = works[0]
     if isinstance(first, MsaWork):
         return [Alignment(*first.task.run(master, progress), master.report())]
+    if isinstance(first, HmmerWork):
+        from lsdbs.analyses.hmm.analysis import HmmSearch  # it needs pyhmmer
+
+        search = HmmSearch(master, first.options, first.queries, first.subjects)
+        hit_lists, output = (
+            search.hit_lists(progress, first.keeps_models),
+            DomainOutfmt(paths[0], "hdf5", []),
+        )
+        return [DomainHits._collect(hit_lists, search.provenance, output, master.report)]
     lists = [work.queries for work in works if isinstance(work, SearchWork)]
     queries = Queries(chain(*lists), first.options.iterations > 1, master.scratch)
     analysis = Search(master, queries, first.subjects, first.filters, first.options)

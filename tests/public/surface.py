@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import click
 
 import lsdbs
+from lsdbs.analyses.hmm.flags import PROGRAMS, RESOURCES, flags_of
 from lsdbs.cli import group
 from lsdbs.cli.blast import blast_command
 from lsdbs.service.api import create_app
@@ -64,6 +65,11 @@ def _blast_flags():
             yield from (f"program lsdbs-{program} {flag}" for flag in each.opts if not each.hidden)
 
 
+def _hmmer_flags():
+    for program in PROGRAMS:
+        yield from (f"program lsdbs-{program} {flag}" for flag in (*flags_of(program), *RESOURCES))
+
+
 def _routes():
     schema = openapi()
     for route, methods in schema["paths"].items():
@@ -78,7 +84,7 @@ def _routes():
 
 
 def surface():
-    return [*_python(), *_flags(), *_blast_flags(), *_routes()]
+    return [*_python(), *_flags(), *_blast_flags(), *_hmmer_flags(), *_routes()]
 
 
 if __name__ == "__main__":

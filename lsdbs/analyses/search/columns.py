@@ -1,6 +1,6 @@
 """The columns of a table of hits, under BLAST's names and printed as BLAST prints them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -195,11 +195,11 @@ COLUMNS = {
 STANDARD_COLUMNS = tuple(COLUMNS)[:12]
 
 
-def choose_columns(names: Sequence[str]) -> list[str]:
+def choose_columns(names: Sequence[str], known: Collection[str] = COLUMNS) -> list[str]:
     """Returns the named columns. `std` stands for BLAST's twelve, and so does an empty list."""
     chosen: list[str] = []
     for name in map(str.lower, names or ["std"]):
-        if name != "std" and name not in COLUMNS:
-            raise UsageError(f"there is no column {name!r}; choose from std {' '.join(COLUMNS)}")
+        if name != "std" and name not in known:
+            raise UsageError(f"there is no column {name!r}; choose from std {' '.join(known)}")
         chosen += STANDARD_COLUMNS if name == "std" else [name]
     return chosen

@@ -78,7 +78,7 @@ class Options(ScoredOptions):
     )
     db_size: int | None = option(
         None,
-        "The database's size, for E-values. [that of what is searched]",
+        "The database's size for E-values; with profile HMMs, in sequences. [what is searched]",
         "RESIDUES",
         check=Range(1, 1e18, "a number of residues", whole=True),
         accepts=float,
@@ -129,8 +129,14 @@ class Options(ScoredOptions):
     query_format: str | None = option(
         None,
         "What the queries are. [by their extension, or sequences]",
-        choices=("sequences", "pssm", "alignment"),
+        choices=("sequences", "pssm", "alignment", "hmm"),
         scope=Scope.SERVED,
+    )
+    cutoffs: str | None = option(
+        None,
+        "With profile HMMs, use each model's own cut-offs of this kind in place of E-values.",
+        choices=("gathering", "trusted", "noise"),
+        scope=Scope.LOCAL,
     )
     query_type: str = option(
         "auto",
@@ -171,6 +177,8 @@ class Options(ScoredOptions):
     def choose(cls, arguments: Mapping[str, Any], have_profiles: bool = False) -> Self:
         """Checks what a user gave. An option that is None gets a default that suits the rest."""
         given = cls.given(arguments)
+        if "cutoffs" in given:
+            raise UsageError("--cutoffs needs profile HMMs as the queries")
         costs = given.get("gap_open"), given.get("gap_extend")
         options = cls(scoring := load_scoring(given.get("matrix", cls.matrix), *costs), **given)
         options._refuse_contradictions(given)

@@ -42,6 +42,11 @@ _FASTQ = re.compile(r"\s*@(?!(HD|SQ|RG|PG)\t)")
 _FARTHEST_SCALE = 1.5  # of a saved PSSM's scores, from the substitution matrix's
 
 
+def are_models(path: PathLike, query_format: str | None) -> bool:
+    """Tells whether the queries are profile HMMs, which are another analysis's."""
+    return query_format == "hmm" if query_format else extension(path) in (".hmm", ".h3m")
+
+
 @dataclass
 class Sources:
     formats: dict[PathLike, str]  # of each file

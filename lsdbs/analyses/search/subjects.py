@@ -26,7 +26,7 @@ class OpenDatabase:
 
     @classmethod
     def _open(cls, master: Master, path: PathLike) -> Self:
-        _refuse_pipe(master, path)
+        refuse_pipe(master, path)
         resident = master.keep(partial(_open_verified, path), describe(path))
         where = MemoryFile(path.name, "") if isinstance(path, MemoryFile) else path
         return cls(resident, where, master.use(resident).manifest.sequences)
@@ -53,7 +53,7 @@ def use_database(master: Master, subjects: PathLike | OpenDatabase) -> tuple[Dat
         database = master.use(subjects._resident)
         database.check_sizes()
         return database, subjects._path
-    _refuse_pipe(master, subjects)
+    refuse_pipe(master, subjects)
     database = master.load(partial(_open_guarded, subjects), describe(subjects))
     if master.ranks == 1:
         database.verify_if_quick()
@@ -71,6 +71,6 @@ def _open_verified(path: PathLike, memory: int) -> Database:
     return database
 
 
-def _refuse_pipe(master: Master, path: PathLike) -> None:
+def refuse_pipe(master: Master, path: PathLike) -> None:
     if master.ranks > 1 and (path == STANDARD or Path(path).is_fifo()):
         raise UsageError("every rank reads the database, so it cannot come from a pipe")

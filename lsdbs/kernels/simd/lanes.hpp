@@ -6,11 +6,13 @@
 //   lookup(table, keys)        table[code] for each byte, from a table of 32
 //   lookup_16(table, slots)    the same from a table of 16, or 0 for kNoSlot
 //   shift_up<count>(x)         x moved `count` bytes towards the higher lanes, with zeros coming in
+//   shift_in<count>(x, below)  the same for under 8 bytes, with the top ones of `below` coming in
 //   sub_floored_8, _16 (a, b)  max(a - b, 0), for a and b that are not negative
 //   add_saturated_8(a, b)      a + b in signed bytes, held within their range
 //   any(mask)                  whether a comparison holds in some lane
 //   lanes_32(mask)             a bit for each 32-bit lane in which it holds
-// and, with LSDBS_HAS_MAX_BY_MASK, max_by_mask_8(a, b) and whether this core gains_by_masks().
+// and, with LSDBS_HAS_MAX_BY_MASK, whether this core gains_by_masks(), max_by_mask_8(a, b), and
+// still_below_8(lanes, a, b): those of some LaneBits in which a < b.
 #pragma once
 
 #include <cstring>

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lsdbs.formats.alphabet import END
 from lsdbs.kernels.gpu.kernel import Kernel, Limits
+from lsdbs.kernels.gpu.numbers import INTS, Number, fastest_number
 from lsdbs.kernels.gpu.structs import LANES, POINTER, RESULTS, struct
 from lsdbs.kernels.pairwise import trials
 from lsdbs.kernels.pairwise.gpu import tuning
@@ -24,25 +25,9 @@ SCAN_LAUNCH = struct(
 )
 
 
-class Number(NamedTuple):
-    """A number type of numbers.cuh. A register holds one score for each of its tapes."""
-
-    name: str
-    tapes: int
-    highest: int  # of the whole numbers that it holds exactly
-
-    def limit(self, problem: Problem) -> int:
-        """Returns the highest score that is sure. Above it, a sum may have wrapped or rounded."""
-        return self.highest - problem.highest_step()
-
-
-SHORTS = Number("Shorts", 2, 2**15 - 1)
-HALVES = Number("Halves", 2, 2**11)
-INTS = Number("Ints", 1, 2**31 - 1)
-
-
-def fastest_number(architecture: int) -> Number:
-    return SHORTS if architecture >= 90 else HALVES if architecture >= 80 else INTS
+def limit_of(number: Number, problem: Problem) -> int:
+    """Returns the highest score that is sure. Above it, a sum may have wrapped or rounded."""
+    return number.highest - problem.highest_step()
 
 
 class Tiling(NamedTuple):

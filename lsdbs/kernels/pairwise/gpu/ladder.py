@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.devices import Cpu, Gpu
+from lsdbs.kernels.gpu.numbers import INTS, Number, fastest_number
 from lsdbs.kernels.pairwise.cpu import CpuPairScorer
-from lsdbs.kernels.pairwise.gpu.kernels import INTS, Number, fastest_number
+from lsdbs.kernels.pairwise.gpu.kernels import limit_of
 from lsdbs.kernels.pairwise.gpu.launcher import Candidates, Launcher
 from lsdbs.kernels.pairwise.gpu.plan import Indices
 from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
@@ -36,7 +37,11 @@ class Ladder:
         corner = 2 * problem.scoring.gap_open * problem.is_global  # see recurrence.hpp
         left = np.arange(len(queries))
         for number in dict.fromkeys([self.narrowest, INTS]):
-            if len(left) and number.highest > above and (limit := number.limit(problem)) > corner:
+            if (
+                len(left)
+                and number.highest > above
+                and (limit := limit_of(number, problem)) > corner
+            ):
                 scores[left] = self._sweep(self.launcher(number), queries[left], subjects[left])
                 left = left[scores[left] > limit]
         if problem.is_global:
@@ -49,7 +54,7 @@ class Ladder:
     def repaired(self, found: Candidates, number: Number) -> NDArray[np.int64]:
         """Returns the local scores that a scan in `number` found, with its overflows redone."""
         scores = found["score"].astype(np.int64)
-        if (over := scores > number.limit(self._problem)).any():
+        if (over := scores > limit_of(number, self._problem)).any():
             queries, subjects = found["query"][over], found["subject"][over]
             scores[over] = self.scores(queries.astype(np.int64), subjects, number.highest)
         return scores

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.gpu.card import Card, Launch
+from lsdbs.kernels.gpu.numbers import Number
 from lsdbs.kernels.gpu.structs import LANES
-from lsdbs.kernels.pairwise.gpu.kernels import EDGE_BYTES, Number, scan_kernel, tilings
+from lsdbs.kernels.pairwise.gpu.kernels import EDGE_BYTES, limit_of, scan_kernel, tilings
 from lsdbs.kernels.pairwise.gpu.layout import Layout
 from lsdbs.kernels.pairwise.gpu.plan import Plan, Subjects, Work
 from lsdbs.kernels.pairwise.problem import CANDIDATE, Floors, Problem
@@ -64,7 +65,7 @@ class Launcher:
             "gap_open": problem.scoring.gap_open * problem.scale,
             "gap_extend": problem.scoring.gap_extend * problem.scale,
             "scale": problem.scale,
-            "limit": number.limit(problem),
+            "limit": limit_of(number, problem),
         }
 
         def load_next_segment() -> None:

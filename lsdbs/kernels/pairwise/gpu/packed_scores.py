@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.kernels.devices import Gpu
+from lsdbs.kernels.gpu.numbers import INTS
 from lsdbs.kernels.pairwise import cpu
-from lsdbs.kernels.pairwise.gpu.kernels import INTS
 from lsdbs.kernels.pairwise.gpu.ladder import Ladder
 from lsdbs.kernels.pairwise.gpu.plan import Work
 from lsdbs.kernels.pairwise.problem import Floors, Problem

@@ -8,7 +8,8 @@
 // Tapes:    the halves of a register hold two queries against one subject or, if kSubjects is 2,
 //           one query against two. The shorter of those goes on with kEnd, which scores 0.
 // Overflow: a score above Launch::limit is reported, to be redone wider.
-#include "numbers.cuh"
+#include "../../gpu/numbers.cuh"
+#include "../../recurrence.hpp"
 #include "scan_launch.cuh"
 
 namespace lsdbs {

@@ -36,6 +36,11 @@ Bytes shift_up(Bytes x) {
   return count == 16 ? by_16 : _mm256_alignr_epi8(x, by_16, 16 - count);
 }
 
+template <int count>
+Bytes shift_in(Bytes x, Bytes below) {
+  return _mm256_alignr_epi8(x, _mm256_permute2x128_si256(x, below, 0x03), 16 - count);
+}
+
 inline Bytes add_saturated_8(Bytes a, Bytes b) { return _mm256_adds_epi8(a, b); }
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm256_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm256_subs_epu16(a, b); }

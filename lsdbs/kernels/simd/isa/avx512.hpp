@@ -42,11 +42,21 @@ Bytes shift_up(Bytes x) {
   }
 }
 
+template <int count>
+Bytes shift_in(Bytes x, Bytes below) {
+  return _mm512_alignr_epi8(x, _mm512_alignr_epi64(x, below, 6), 16 - count);
+}
+
 // Intel's cores have one pipe for maxima of 512 bits, but another for comparisons. AMD's have more.
 #define LSDBS_HAS_MAX_BY_MASK 1
 inline bool gains_by_masks() { return __builtin_cpu_is("intel"); }
 inline Bytes max_by_mask_8(Bytes a, Bytes b) {
   return _mm512_mask_mov_epi8(a, _mm512_cmpgt_epi8_mask(b, a), b);
+}
+
+using LaneBits = uint64_t;
+inline LaneBits still_below_8(LaneBits lanes, Bytes a, Bytes b) {
+  return _mm512_mask_cmpgt_epi8_mask(lanes, b, a);
 }
 
 inline Bytes add_saturated_8(Bytes a, Bytes b) { return _mm512_adds_epi8(a, b); }

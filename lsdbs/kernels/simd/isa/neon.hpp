@@ -25,6 +25,11 @@ Bytes shift_up(Bytes x) {
   return vextq_u8(vdupq_n_u8(0), x, 16 - count);
 }
 
+template <int count>
+Bytes shift_in(Bytes x, Bytes below) {
+  return vextq_u8(below, x, 16 - count);
+}
+
 inline Bytes add_saturated_8(Bytes a, Bytes b) {
   return vreinterpretq_u8_s8(vqaddq_s8(vreinterpretq_s8_u8(a), vreinterpretq_s8_u8(b)));
 }

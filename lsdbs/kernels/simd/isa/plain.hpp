@@ -29,6 +29,13 @@ Bytes shift_up(Bytes x) {
   return shifted;
 }
 
+template <int count>
+Bytes shift_in(Bytes x, Bytes below) {
+  Bytes shifted = shift_up<count>(x);
+  for (int k = 0; k < count; ++k) shifted[k] = below[16 - count + k];
+  return shifted;
+}
+
 inline Bytes add_saturated_8(Bytes a, Bytes b) {
   typedef int8_t Signed __attribute__((vector_size(16)));
   const Bytes sum = a + b, extreme = Bytes(Signed(a) < 0) ^ 0x7f;

@@ -31,6 +31,11 @@ Bytes shift_up(Bytes x) {
   return _mm_slli_si128(x, count);
 }
 
+template <int count>
+Bytes shift_in(Bytes x, Bytes below) {
+  return _mm_alignr_epi8(x, below, 16 - count);
+}
+
 inline Bytes add_saturated_8(Bytes a, Bytes b) { return _mm_adds_epi8(a, b); }
 inline Bytes sub_floored_8(Bytes a, Bytes b) { return _mm_subs_epu8(a, b); }
 inline Bytes sub_floored_16(Bytes a, Bytes b) { return _mm_subs_epu16(a, b); }

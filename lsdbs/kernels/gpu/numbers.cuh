@@ -1,4 +1,4 @@
-// The recurrence's number types on a GPU. A register holds `tapes` independent scores.
+// The number types of scores on a GPU. A register holds `tapes` independent scores.
 // Costs are kept negated, since the instructions that fuse with a maximum add.
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "../../recurrence.hpp"
+#include "../inline.hpp"
 
 namespace lsdbs {
 
@@ -22,6 +22,7 @@ struct Shorts {
   static LSDBS_INLINE int get(Word x, int tape) { return int16_t(x >> 16 * tape); }
 
   static LSDBS_INLINE Word add(Word a, Word b) { return __vadd2(a, b); }
+  static LSDBS_INLINE Word add_floored(Word a, Word b) { return __viaddmax_s16x2(a, b, 0); }
   static LSDBS_INLINE Word sub(Word a, Word cost) { return __vadd2(a, cost); }
   static LSDBS_INLINE Word max(Word a, Word b) { return __vmaxs2(a, b); }
   static LSDBS_INLINE Word max3(Word a, Word b, Word c) { return __vimax3_s16x2(a, b, c); }
@@ -51,13 +52,16 @@ struct Halves {
   }
 
   static LSDBS_INLINE Word add(Word a, Word b) { return half_pairs::add(a, b); }
+  static LSDBS_INLINE Word add_floored(Word a, Word b) {
+    return half_pairs::fma_floored(a, kOnes, b);
+  }
   static LSDBS_INLINE Word sub(Word a, Word cost) { return add(a, cost); }
   static LSDBS_INLINE Word max(Word a, Word b) { return half_pairs::max(a, b); }
   static LSDBS_INLINE Word max3(Word a, Word b, Word c) { return max(max(a, b), c); }
   static LSDBS_INLINE Word decay(Word x, Word cost, Word other) { return max(add(x, cost), other); }
 
   static LSDBS_INLINE Word decay_floored(Word x, Word cost, Word other) {
-    return max(half_pairs::fma_floored(x, kOnes, cost), other);
+    return max(add_floored(x, cost), other);
   }
 };
 
@@ -68,12 +72,14 @@ struct Ints {
   static constexpr int tapes = 1;
   static constexpr bool fuses_max3 = true;
 
+  static LSDBS_INLINE Word pack(int only, int) { return only; }
   // The second byte is what a packed score takes off for an identity.
   static LSDBS_INLINE Word load(const int8_t* pair, int scale) { return pair[0] * scale - pair[1]; }
   static LSDBS_INLINE Word cost(int x) { return -x; }
   static LSDBS_INLINE int get(Word x, int) { return x; }
 
   static LSDBS_INLINE Word add(Word a, Word b) { return uint32_t(a) + uint32_t(b); }  // may wrap
+  static LSDBS_INLINE Word add_floored(Word a, Word b) { return max(a + b, 0); }
   static LSDBS_INLINE Word sub(Word a, Word cost) { return a + cost; }
   static LSDBS_INLINE Word max(Word a, Word b) { return a > b ? a : b; }
   static LSDBS_INLINE Word max3(Word a, Word b, Word c) { return max(max(a, b), c); }

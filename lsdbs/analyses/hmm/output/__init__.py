@@ -1,0 +1,1 @@
+"""Writes lists of hits as HMMER does, and in the formats of `search`."""
