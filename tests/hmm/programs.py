@@ -14,7 +14,7 @@ ALPHAFOLD = "--noali --F1 0.0005 --F2 5e-05 --F3 5e-07 -N 1 -E 0.0001 --incE 0.0
 _FLAGS = {"-A": "out.sto", "--tblout": "out.tbl", "--domtblout": "out.dom", "-o": "out.txt"}
 _MAY_DIFFER = re.compile(
     rb"^# (HMMER|Copyright|Freely|Run by|Version|Option settings|Current dir|Date|CPU time|Mc/sec)"
-    rb".*\n|^Passed \w+ filter:.*\n| \(HMMER [\d.]+\)$",
+    rb".*\n|^# (number of worker|multithread).*\n|^Passed \w+ filter:.*\n| \(HMMER [\d.]+\)$",
     re.MULTILINE,
 )
 

@@ -35,7 +35,7 @@ def in_process(words):
         "hmmscan --acc pressed.hmm few.fa",
         "phmmer queries.fa untidy.fa",
         in_ci("jackhmmer queries.fa proteins.fa"),
-        in_ci("jackhmmer -N 2 --notextw untidy.fa untidy.fa"),
+        in_ci("jackhmmer -N 2 --notextw queries.fa untidy.fa"),
         in_ci("jackhmmer -N2 -T 5 --domT=1 --incT 30 --incdomT 20 --mx PAM70 queries.fa few.fa"),
         in_ci("jackhmmer -N 2 --wgsc --enone --plaplace --popen 0.1 --seed 7 queries.fa few.fa"),
         in_ci("jackhmmer -N 2 --wblosum --wid 0.5 --eset 3 --pnone --EmN 50 queries.fa few.fa"),
@@ -80,6 +80,7 @@ def test_small_batches_pages_and_blocks_change_nothing(monkeypatch):
 
 
 def test_a_query_in_uniprots_format():
+    """Its 40 columns also fill a block of malloc's, so that a byte too many would be fatal."""
     Path("q.dat").write_text(
         "ID   TEST_HUMAN   Reviewed;   40 AA.\nAC   P00001; P00002;\nDE   RecName: Full=Test;\n"
         f"SQ   SEQUENCE   40 AA;\n     {list(read_fasta(QUERIES).values())[1][20:60]}\n//\n"
@@ -226,7 +227,7 @@ def test_bad_models(rng):
     assert "the model gene is of nucleotides" in why(Path("gene.hmm").read_bytes())
     assert "has models of nucleotides" in why(good + Path("gene.hmm").read_bytes())
     assert "is damaged after the model ATPase" in why(good + good[:9000])
-    assert "is damaged after the model ATPase" in why(good + good.replace(b"2.68618", b"x", 9))
+    assert "the model ATPase is damaged" in why(good + good.replace(b"2.68618", b"x", 9))
     for text in good[:9000], good[:20], b"", Path("few.fa").read_bytes():
         assert "bad.hmm: does not start with a whole profile HMM" in why(text)
     assert "is not calibrated" in why(re.sub(rb"STATS.*\n", b"", good))

@@ -28,7 +28,6 @@ from lsdbs.kernels.hmm_filters.problem import LONGEST, SYMBOLS
 from lsdbs.worker.items import Arrays
 
 _AS_LETTERS = SYMBOLS.replace(".", "-").encode().ljust(256)
-_AS_DIGITS = np.array([max(AMINO.symbols.find(chr(k)), 0) for k in range(128)], np.uint8)
 _WEIGHTINGS = {"--wgsc": "gsc", "--wblosum": "blosum", "--wnone": "none"}
 _EFFECTIVE_NUMBERS = {"--eclust": "clust", "--enone": "none"}
 _SINGLE = "--popen", "--pextend", "--EmL", "--EmN", "--EvL", "--EvN", "--EfL", "--EfN", "--Eft"
@@ -87,21 +86,27 @@ def _read_with_easel(path: PathLike, query_format: str | None) -> Iterator[Query
 def build_model(options: Options, inputs: object, cpu: Cpu, seed: Seed) -> Arrays:
     """Returns the model in HMMER's binary format. Its name is a placeholder."""
     builder, background = _builder(options.chosen), plan7.Background(AMINO)
-    sequences = [
-        easel.DigitalSequence(AMINO, name=str(number), sequence=row)
-        for number, row in enumerate(_AS_DIGITS[seed.rows])
-    ]
     try:
         if seed.reference:
-            alignment = easel.DigitalMSA(AMINO, name="0", sequences=sequences)
-            alignment.reference = seed.reference
-            hmm, *_ = builder.build_msa(alignment, background)
+            hmm, *_ = builder.build_msa(_as_alignment(seed), background)
         else:
-            hmm, *_ = builder.build(sequences[0], background)
+            query = easel.TextSequence(name="0", sequence=seed.rows.tobytes().decode())
+            hmm, *_ = builder.build(query.digitize(AMINO), background)
     except (ValueError, RuntimeError) as error:
         raise LsdbsError(f"HMMER cannot build a query's model: {error}") from None
     hmm.command_line = hmm.creation_time = None
     return [np.frombuffer(as_binary(hmm), np.uint8)]
+
+
+def _as_alignment(seed: Seed) -> Any:
+    """Goes by way of Stockholm, since pyhmmer's setter leaves the reference line a byte short."""
+    text = io.BytesIO()
+    text.write(b"# STOCKHOLM 1.0\n#=GF ID 0\n")
+    text.writelines(b"%d %s\n" % (number, row.tobytes()) for number, row in enumerate(seed.rows))
+    text.write(f"#=GC RF {seed.reference}\n//\n".encode())
+    text.seek(0)
+    with easel.MSAFile(text, "stockholm", digital=True, alphabet=AMINO) as file:
+        return file.read()
 
 
 def as_text(binary: bytes, label: Label) -> str:

@@ -24,6 +24,7 @@ from lsdbs.kernels.hmm_filters.problem import LONGEST, SYMBOLS, FilterModel
 DIGITS = np.array([AMINO.symbols.index(each.replace(".", "-")) for each in SYMBOLS], np.uint8)
 
 _WORD_SCALE = 500 / math.log(2)
+_MOST_ROUNDING = 0.02  # of a sum of probabilities in a file
 _SLACK = 0.51  # rounds up wherever HMMER's own floats may
 _AMBIGUOUS = {"B": "DN", "J": "IL", "Z": "EQ", "O": "K", "U": "C", "X": AMINO.symbols[: AMINO.K]}
 # [code, amino acid]: whether the one may stand for the other.
@@ -102,11 +103,23 @@ def _describe(hmm: Any, cutoffs: str | None, source: str) -> Model:
         raise LsdbsError(f"{what} is of nucleotides, but lsdbs searches proteins")
     if hmm.evalue_parameters.m_lambda is None or hmm.consensus is None:
         raise LsdbsError(f"{what} is not calibrated for HMMER 3; make it again with hmmbuild")
+    if not _adds_up(hmm):
+        raise LsdbsError(f"{what} is damaged: its probabilities do not add up to 1")
     if hmm.M > LONGEST:
         raise LsdbsError(f"{what} has over {LONGEST:,} nodes")
     if cutoffs and getattr(hmm.cutoffs, cutoffs) is None:
         raise LsdbsError(f"{what} has no {cutoffs} cut-offs")
     return Model(label, hmm.consensus, getattr(hmm.cutoffs, cutoffs) if cutoffs else None)
+
+
+def _adds_up(hmm: Any) -> bool:
+    """Notices a number that is none, which HMMER would read as a probability of 1."""
+    sums = [
+        np.asarray(hmm.match_emissions).sum(axis=1)[1:],
+        np.asarray(hmm.insert_emissions).sum(axis=1),
+        np.add.reduceat(hmm.transition_probabilities, [0, 3, 5], axis=1).ravel(),
+    ]
+    return bool((np.abs(np.concatenate(sums) - 1) < _MOST_ROUNDING).all())
 
 
 class Batch:

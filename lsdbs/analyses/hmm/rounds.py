@@ -93,6 +93,8 @@ def search_with_sequences(
         for course, hit_list, binary in zip(active, hit_lists, binaries, strict=True):
             label = course.query.label
             label = label._replace(name=model_name(label.name, done + 1))
+            if not done:  # HMMER copies only the name from a lone sequence
+                label = label._replace(accession="", description="")
             course.add(hit_list, most_rounds, as_text(binary, label) if keeps_models else "")
         if not (active := [course for course in active if not course.rounds[-1].summary.is_last]):
             break
