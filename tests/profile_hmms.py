@@ -2,9 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 from sequences import background, evolved, mutated, protein
 
 from lsdbs.analyses.hmm.extra import AMINO, easel, plan7
+from lsdbs.analyses.hmm.models import filter_model
+from lsdbs.analyses.hmm.options import Options
+from lsdbs.database.sequences import Sequences
+from lsdbs.formats.alphabet import LETTERS
+from lsdbs.kernels.hmm_filters.problem import Subjects
 
 _QUICKLY = {"EmN": 30, "EvN": 30, "EfN": 30, "Eft": 0.1}
 
@@ -58,3 +64,14 @@ def hard_subjects(rng, root, count):
         lambda: piece(14) + protein(rng, 9, "BJOUXZ*") + piece(14) + "*",
     ]
     return [rng.choice(kinds)() for _ in range(count)]
+
+
+def subjects_of(texts):
+    """As a database has them, without their final stops."""
+    stored = [bytes(map(LETTERS.index, text.removesuffix("*"))) for text in texts]
+    lengths = np.array(list(map(len, texts)), np.int32)
+    return Subjects(Sequences.pack(stored), np.arange(len(texts)), lengths)
+
+
+def filter_models(profiles, flags=""):
+    return [filter_model(profile, Options(flags=flags)) for profile in profiles]

@@ -24,6 +24,7 @@ _ANALYSES = {
     "search `--no-composition`": "search batch.fasta database --no-composition",
     "search `--iterations 3`": "search one.fasta database --iterations 3",
     "search `--mode global`": "search one.fasta database --mode global",
+    "search, a profile HMM": "search atpase.hmm database --outfmt domtblout",
     "distance": "distance mixed.fasta",
     "msa": "msa family.fasta --method accurate",
     "msa, long proteins": "msa giants.fasta --method accurate",

@@ -1,6 +1,7 @@
 """Writes the inputs of the GPU's benchmarks, from any proteins. The reads and SNPs are made up."""
 
 import random
+import shutil
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +41,7 @@ def write_inputs(source: Path, sizes: Sizes) -> str:
             break
     lsdbs.makedb(_write("database.fasta", subjects), "database")
 
+    shutil.copy(Path(__file__).parents[2] / "examples/atpase.hmm", ".")
     _write("batch.fasta", rng.sample([p for p in proteins if len(p) <= 2000], sizes.queries))
     _write("one.fasta", [rng.choice([p for p in proteins if len(p) >= 300])[:300]])
     _write("long.fasta", ["".join(rng.sample(proteins, 100))[: sizes.long_query]])

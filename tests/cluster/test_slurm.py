@@ -11,7 +11,7 @@ import emulator
 import psutil
 import pytest
 from running import SLOW, pieces, wait_until
-from tools import ISOTYPES, READS, ROOT, STUDY, command, needs, run, thorough
+from tools import ISOTYPES, PROTEINS, READS, ROOT, STUDY, command, needs, run, thorough
 
 import lsdbs
 
@@ -115,6 +115,13 @@ def test_other_analyses(slurm, family, command):
     assert hosts("out.h5") == [(0, "node1"), (0, "node2")]
 
 
+def test_hmmers_programs(slurm):
+    inputs = ROOT / "examples/atpase.hmm", PROTEINS
+    job = slurm.submit("hmmer", "hmmsearch", "-A", "out.sto", *inputs, options=["--nodes=2"])
+    assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
+    assert Path("out.sto").read_text() == run("search", *inputs, "--outfmt", "stockholm").stdout
+
+
 def test_the_service(slurm, workload, wanted):
     _, queries, database, *options = workload
     log = Path(f"{(job := slurm.submit('serve', database, options=['--nodes=2']))}.log")
@@ -190,7 +197,7 @@ def test_a_sites_default_plugin_is_kept():
         program.chmod(0o755)
     env = {"PATH": f"{Path.cwd()}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     scripts = [each for each in (ROOT / "slurm").iterdir() if "MPI" in each.read_text()]
-    assert len(scripts) == 7
+    assert len(scripts) == 8
     for script in scripts:
         for default, chosen in ("cray_shasta", ""), ("none", "pmi2"), ("(null)", "pmi2"):
             said = run(script, program=["bash"], env=env | {"DEFAULT": default}).stdout

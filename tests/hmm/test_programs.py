@@ -79,13 +79,14 @@ def test_small_batches_pages_and_blocks_change_nothing(monkeypatch):
     assert found[0] == found[1]
 
 
-def test_a_query_in_uniprots_format():
+@pytest.mark.parametrize("program", ["jackhmmer -N 2", in_ci("phmmer")])
+def test_a_query_in_uniprots_format(program):
     """Its 40 columns also fill a block of malloc's, so that a byte too many would be fatal."""
     Path("q.dat").write_text(
         "ID   TEST_HUMAN   Reviewed;   40 AA.\nAC   P00001; P00002;\nDE   RecName: Full=Test;\n"
         f"SQ   SEQUENCE   40 AA;\n     {list(read_fasta(QUERIES).values())[1][20:60]}\n//\n"
     )
-    words = "jackhmmer --cpu 1 -N 2 --acc q.dat few.fa"
+    words = f"{program} --acc q.dat few.fa"
     assert ours(words) == theirs(words)
 
 

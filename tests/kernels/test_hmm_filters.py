@@ -7,14 +7,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from profile_hmms import digital, family_model, hard_subjects, sequence_model
+from profile_hmms import (
+    digital,
+    family_model,
+    filter_models,
+    hard_subjects,
+    sequence_model,
+    subjects_of,
+)
 from sequences import background, mutated, protein
 from tools import PROTEINS, read_fasta
 
 from lsdbs.analyses.hmm.extra import AMINO, plan7
 from lsdbs.analyses.hmm.models import filter_model
 from lsdbs.analyses.hmm.options import Options
-from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import LETTERS
 from lsdbs.kernels import _native
 from lsdbs.kernels.devices import Cpu
@@ -24,15 +30,8 @@ from lsdbs.kernels.hmm_filters.problem import LONGEST, PAIR, Stage, Subjects
 LENGTH_TERMS = np.frombuffer(_native.length_terms(), np.int16).reshape(-1, 2)
 
 
-def subjects_of(texts):
-    """As a database has them, without their final stops."""
-    stored = [bytes(map(LETTERS.index, text.removesuffix("*"))) for text in texts]
-    lengths = np.array(list(map(len, texts)), np.int32)
-    return Subjects(Sequences.pack(stored), np.arange(len(texts)), lengths)
-
-
 def filters_of(profiles, flags=""):
-    return Filters([filter_model(profile, Options(flags=flags)) for profile in profiles])
+    return Filters(filter_models(profiles, flags))
 
 
 def hmmers_stages(profile, texts, f1, f2, has_bias):

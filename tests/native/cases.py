@@ -7,8 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import plain_text
+from profile_hmms import filter_models, hard_subjects, sequence_model, subjects_of
 from sequences import (
     AMINO_ACIDS,
+    background,
     dna,
     hmm_problem,
     listed_matches,
@@ -28,8 +30,10 @@ from studies import all_pairs, genotypes_of, simulate
 from lsdbs.analyses.reads.options import choose_scoring
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
-from lsdbs.kernels import pairwise
+from lsdbs.kernels import _native, pairwise
 from lsdbs.kernels.devices import Cpu
+from lsdbs.kernels.hmm_filters import Filters
+from lsdbs.kernels.hmm_filters.layout import Layout, Striped
 from lsdbs.kernels.joins import (
     Evidence,
     GapCosts,
@@ -244,6 +248,26 @@ def snp_pairs(random, samples, covariates, floor):
     return ("snp_pairs", *sizes, floor, int(not covariates), *arrays(*given)), lines
 
 
+def hmm_filters(rng, *nodes):
+    roots = [background(rng, length) for length in nodes]
+    models = filter_models(map(sequence_model, roots), "--F1 0.3")
+    subjects = subjects_of([text for root in roots for text in hard_subjects(rng, root, 20)])
+    sequences, cpu, filters = subjects.sequences, Cpu.choose(), Filters(models)
+    words = ["hmm_filters", *arrays(sequences.codes, sequences.offsets, *subjects[1:])]
+    for lanes in 16, 32, 64:
+        layout = Layout.of(models, lanes, range(1, 13))
+        words += *layout.scores.shape[::2], *arrays(*layout, *Striped.of(models, lanes))
+    pairs = filters.candidates(cpu, subjects)
+    stages = filters.stages(cpu, subjects, pairs)
+    return words, ["{} {} {}".format(*a, b) for a, b in zip(pairs.tolist(), stages, strict=True)]
+
+
+def fasta(text):
+    given, codes = np.frombuffer(text, np.uint8), np.empty(len(text) + 16, np.uint8)
+    offsets, _, fault = _native.parse_fasta(given, codes)
+    return ("fasta", *arrays(given)), [str(fault), *numbered(codes[: offsets[-1]])]
+
+
 def all_cases():
     for problem, floor in problems():
         correcting = BLOSUM62.ungapped_lambda(), *arrays(FREQUENCY_BY_CODE)
@@ -278,3 +302,6 @@ def all_cases():
     yield from (profiles(generator, *widths) for widths in ((1, 1), (1, 9), (9, 1), (70, 45)))
     yield from (snp_pairs(generator, *each) for each in ((30, 0, 0), (1600, 0, 1), (50, 2, 0.5)))
     yield from (neighbours(generator, leaves) for leaves in (1, 2, 3, 60))
+    yield from (hmm_filters(rng, *nodes) for nodes in ((1,), (64,), (7, 900, 130)))
+    text = f"\n>a b\r\n{protein(rng, 70)}*\n>c\n>d\nmk .\n{protein(rng, 40)}".encode()
+    yield from map(fasta, (text, text + b"-A", *(text[:end] for end in range(0, len(text), 7))))

@@ -7,6 +7,8 @@
 #include <map>
 #include <numeric>
 
+#include "hmm_filters/cpu/fasta.hpp"
+#include "hmm_filters/cpu/filters.hpp"
 #include "joins/cpu/evidence.hpp"
 #include "joins/cpu/gapped_path.hpp"
 #include "joins/cpu/neighbours.hpp"
@@ -347,12 +349,63 @@ void snp_pairs(const std::string& isa) {
   }
 }
 
+template <class T>
+Buffer<T> read_aligned() {
+  const auto items = read_array<T>();
+  Buffer<T> buffer;
+  std::copy(items.begin(), items.end(), buffer.reserve(items.size()));
+  return buffer;
+}
+
+// The models come laid out for each width of vector.
+void hmm_filters(const std::string& isa) {
+  const Packed sequences;
+  const auto indices = read_array<int64_t>();
+  const auto lengths = read_array<int32_t>();
+  const filters::Subjects subjects{sequences.view(), &indices[0], &lengths[0], int(lengths.size())};
+  const auto by_length = filters::terms_by_length();
+  for (const int lanes : {16, 32, 64}) {
+    int passes, rows;
+    std::cin >> passes >> rows;
+    const auto scores = read_aligned<int8_t>();
+    const auto owners = read_array<int32_t>();
+    const auto significant = read_array<int16_t>(), chained = read_array<int16_t>();
+    const auto models = read_records<filters::Model>();
+    const auto bytes = read_aligned<int8_t>();
+    const auto words = read_aligned<int16_t>();
+    if (lanes != kernels_for<FilterKernels>(isa).lanes) continue;
+
+    const filters::Layout layout{
+        scores.data(), &owners[0], &significant[0], &chained[0], &by_length[0], passes, rows};
+    const auto pairs = filters::find_candidates(isa, layout, subjects, &kNotHalted);
+    std::vector<filters::Stage> stages(pairs.size());
+    filters::find_stages(isa, {&models[0], bytes.data(), words.data()}, subjects, pairs.data(),
+                         pairs.size(), stages.data(), &kNotHalted);
+    std::map<std::pair<int, int>, int> distinct;
+    for (size_t k = 0; k < pairs.size(); ++k) {
+      distinct[{pairs[k].model, pairs[k].subject}] = stages[k];
+    }
+    for (const auto& [pair, stage] : distinct) {
+      std::printf("%d %d %d\n", pair.first, pair.second, stage);
+    }
+  }
+}
+
+void fasta(const std::string&) {
+  const auto text = read_array<uint8_t>();
+  std::vector<uint8_t> codes(text.size() + kSpareCodes);
+  const ParsedFasta parsed = parse_fasta(text.data(), text.size(), codes.data());
+  std::printf("%d\n", int(parsed.fault));
+  for (int64_t k = 0; k < parsed.offsets.back(); ++k) std::printf("%d %d\n", int(k), codes[k]);
+}
+
 int main(int, char** arguments) {
   const std::map<std::string, void (*)(const std::string&)> kinds{
-      {"search", search},         {"pairs", pairs},       {"packed", packed},
-      {"posteriors", posteriors}, {"profiles", profiles}, {"neighbours", neighbours},
-      {"read_pairs", read_pairs}, {"tags", tags},         {"snp_pairs", snp_pairs},
-      {"numbers", numbers},       {"blocks", blocks},     {"anchors", anchors},
+      {"search", search},           {"pairs", pairs},       {"packed", packed},
+      {"posteriors", posteriors},   {"profiles", profiles}, {"neighbours", neighbours},
+      {"read_pairs", read_pairs},   {"tags", tags},         {"snp_pairs", snp_pairs},
+      {"numbers", numbers},         {"blocks", blocks},     {"anchors", anchors},
+      {"hmm_filters", hmm_filters}, {"fasta", fasta},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }

@@ -31,9 +31,11 @@ class Label(NamedTuple):
         return (prefers_accession and self.accession) or self.name
 
 
-def model_name(query: str, round_number: int) -> str:
-    """Returns the name of the model that jackhmmer searches with in a round."""
-    return query if round_number == 1 else f"{query}-i{round_number - 1}"
+def model_label(query: Label, round_number: int) -> Label:
+    """Returns the label of the model that a query sequence is searched with in a round."""
+    if round_number == 1:
+        return query._replace(accession="", description="")
+    return query._replace(name=f"{query.name}-i{round_number - 1}")
 
 
 class Domain(NamedTuple):
@@ -79,9 +81,7 @@ class Hit(NamedTuple):
     found_domains: int
     taxon: int = 0
     is_included: bool = False
-    change: int = (
-        0  # 1 if this round of jackhmmer has newly included it, or -1 if it has dropped it
-    )
+    change: int = 0  # 1 if this round of jackhmmer has included it anew, -1 if it has dropped it
 
     @property
     def reported_domains(self) -> list[Domain]:

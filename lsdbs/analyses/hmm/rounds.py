@@ -7,7 +7,7 @@ import numpy as np
 
 from lsdbs.analyses.hmm.alignment import Alignment
 from lsdbs.analyses.hmm.building import Query, Seed, as_text, build_model
-from lsdbs.analyses.hmm.hits import Hit, HitList, model_name
+from lsdbs.analyses.hmm.hits import Hit, HitList, model_label
 from lsdbs.analyses.hmm.models import Batch, Model
 from lsdbs.analyses.hmm.options import Options
 from lsdbs.analyses.hmm.passes import Passes
@@ -91,10 +91,7 @@ def search_with_sequences(
             yield from hit_lists
             return
         for course, hit_list, binary in zip(active, hit_lists, binaries, strict=True):
-            label = course.query.label
-            label = label._replace(name=model_name(label.name, done + 1))
-            if not done:  # HMMER copies only the name from a lone sequence
-                label = label._replace(accession="", description="")
+            label = model_label(course.query.label, done + 1)
             course.add(hit_list, most_rounds, as_text(binary, label) if keeps_models else "")
         if not (active := [course for course in active if not course.rounds[-1].summary.is_last]):
             break

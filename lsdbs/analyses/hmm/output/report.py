@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsdbs.analyses.hmm.flags import Flags
-from lsdbs.analyses.hmm.hits import Domain, Hit, HitList, Label, Summary, model_name
+from lsdbs.analyses.hmm.hits import Domain, Hit, HitList, Label, Summary, model_label
 from lsdbs.analyses.hmm.options import Options
 from lsdbs.analyses.hmm.output.credit import RULE, banner
 from lsdbs.analyses.hmm.output.tables import padded, printable, size
@@ -212,8 +212,9 @@ class Report(NamedTuple):
 
     def _pair(self, summary: Summary, hit: Hit) -> tuple[Label, Label]:
         """Returns the model and the sequence."""
-        query = summary.query._replace(name=model_name(summary.query.name, summary.round))
-        return (hit.target, query) if self.options.scans else (query, hit.target)
+        if self.options.program in ("jackhmmer", "phmmer"):
+            return model_label(summary.query, summary.round), hit.target
+        return (hit.target, summary.query) if self.options.scans else (summary.query, hit.target)
 
     def _shortened(self, description: str, taken: int) -> str:
         if not self.width:
