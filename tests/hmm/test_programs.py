@@ -90,6 +90,12 @@ def test_a_query_in_uniprots_format(program):
     assert ours(words) == theirs(words)
 
 
+def test_a_models_name_may_be_any_bytes():
+    Path("latin.hmm").write_bytes(re.sub(rb"(NAME|DESC)  ", b"\\1  \xe9", MODEL.read_bytes()))
+    words = "hmmsearch --cpu 1 latin.hmm few.fa"
+    assert ours(words) == theirs(words)
+
+
 def test_the_files_of_each_round():
     found = []
     for program in theirs, ours:
@@ -264,5 +270,5 @@ def test_a_missing_extra():
 
 def test_too_many_hits_are_refused_with_what_would_work(monkeypatch):
     monkeypatch.setattr("lsdbs.analyses.hmm.passes._SURVIVOR_BYTES", 1 << 40)
-    with pytest.raises(lsdbs.LsdbsError, match=r"possible hits .* needs --memory \d+G"):
+    with pytest.raises(lsdbs.LsdbsError, match=r"possible hits needs --memory \d+G"):
         in_process("hmmsearch library.hmm few.fa")

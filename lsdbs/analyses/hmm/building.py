@@ -11,7 +11,7 @@ from lsdbs.analyses.hmm.extra import AMINO, easel, path_to, plan7
 from lsdbs.analyses.hmm.fasta_file import FastaFile
 from lsdbs.analyses.hmm.flags import Flags
 from lsdbs.analyses.hmm.hits import Label
-from lsdbs.analyses.hmm.models import as_binary, from_binary
+from lsdbs.analyses.hmm.models import as_binary, from_binary, label_of
 from lsdbs.analyses.hmm.options import Options
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import (
@@ -77,8 +77,7 @@ def _read_with_easel(path: PathLike, query_format: str | None) -> Iterator[Query
             easel.SequenceFile(path_to(source), chosen, digital=True, alphabet=AMINO) as file,
         ):
             for each in file:
-                label = Label(each.name, each.accession, each.description, len(each))
-                yield Query(label, each.textize().sequence)
+                yield Query(label_of(each, len(each)), each.textize().sequence)
     except (ValueError, EOFError) as error:
         raise LsdbsError(f"{name}: cannot be read as sequences: {error}") from None
 

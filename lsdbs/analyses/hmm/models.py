@@ -16,7 +16,7 @@ from lsdbs.analyses.hmm.extra import AMINO, errors, path_to, plan7
 from lsdbs.analyses.hmm.hits import Label
 from lsdbs.analyses.hmm.options import Options
 from lsdbs.errors import LsdbsError
-from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, describe, open_plain
+from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, describe, open_plain, to_text
 from lsdbs.formats.spool import Spool
 from lsdbs.kernels.hmm_filters import Filters
 from lsdbs.kernels.hmm_filters.problem import LONGEST, SYMBOLS, FilterModel
@@ -40,6 +40,18 @@ class Model(NamedTuple):
     label: Label
     consensus: str
     cutoffs: tuple[float, float] | None = None  # of a target and of a domain, if they apply
+
+
+def label_of(named: Any, length: int) -> Label:
+    """Describes a model or a sequence of pyhmmer's, which itself decodes only UTF-8."""
+
+    def text(attribute: str) -> str:
+        try:
+            return getattr(named, attribute) or ""
+        except UnicodeDecodeError as error:
+            return to_text(error.object)
+
+    return Label(text("name"), text("accession"), text("description"), length)
 
 
 def as_binary(hmm: Any) -> bytes:
@@ -93,11 +105,12 @@ def _read_hmms(path: PathLike) -> Iterator[Any]:
                 raise LsdbsError(
                     f"{name}: does not start with a whole profile HMM: {why}"
                 ) from None
-            raise LsdbsError(f"{name}: is damaged after the model {last.name}: {why}") from None
+            before = label_of(last, last.M).name
+            raise LsdbsError(f"{name}: is damaged after the model {before}: {why}") from None
 
 
 def _describe(hmm: Any, cutoffs: str | None, source: str) -> Model:
-    label = Label(hmm.name, hmm.accession or "", hmm.description or "", hmm.M)
+    label = label_of(hmm, hmm.M)
     what = f"{source}: the model {label.name}"
     if not hmm.alphabet.is_amino():
         raise LsdbsError(f"{what} is of nucleotides, but lsdbs searches proteins")

@@ -17,11 +17,11 @@ from lsdbs.analyses.hmm.ranking import Finished, Ranking
 from lsdbs.analyses.hmm.targets import Integers, Source
 from lsdbs.database.selection import Selection
 from lsdbs.master.master import Master
-from lsdbs.master.memory import require_memory
+from lsdbs.master.memory import require_memory, room_for_work
 from lsdbs.master.progress import Progress, stage
 
 _FILTER_PART = 0.6  # of the progress
-_SURVIVOR_BYTES = 250  # on rank 0, at the peak, if it becomes a hit
+_SURVIVOR_BYTES = 450  # on rank 0, at the peak, if it becomes a hit
 _MATRIX_BYTES = 24  # for each cell of a domain, in HMMER's two matrices
 _PARCEL_SECONDS, _ENOUGH_PARCELS = (0.01, 0.2), 100
 
@@ -63,19 +63,21 @@ class Passes(NamedTuple):
     def _filter(
         self, batch: Batch, ranking: Ranking, progress: Progress
     ) -> tuple[Survivors, Searched]:
-        pieces, count = list[Filtered](), 0
+        pieces, count, memory = list[Filtered](), ranking.count, self.master.memory
 
         def collect(more: list[Filtered]) -> None:
             nonlocal count
             for piece in more:
                 ranking.tally(piece.tallies)
                 count += len(piece.models)
-            pieces.extend(piece._replace(tallies=piece.tallies[:0].copy()) for piece in more)
-            self._check_memory(count + ranking.count)
+            if _SURVIVOR_BYTES * count <= room_for_work(memory):  # else they are only counted
+                pieces.extend(piece._replace(tallies=piece.tallies[:0].copy()) for piece in more)
 
         self.master.run(
             partial(FilterJob, batch=batch, selection=self.selection), collect, progress
         )
+        what, remedy = f"keeping {count:,} possible hits", "give fewer queries at once"
+        require_memory(memory, _SURVIVOR_BYTES * count, what, remedy)
         blocks = np.array([piece.block for piece in pieces])
         models = np.concatenate([piece.models for piece in pieces])
         places = np.concatenate([piece.places for piece in pieces])
@@ -89,9 +91,3 @@ class Passes(NamedTuple):
             totals += self.source.empty_records()
         order = np.lexsort([places["key"], models])
         return Survivors(models[order], places[order]), Searched(*totals.tolist())
-
-    def _check_memory(self, count: int) -> None:
-        what = f"keeping the {count:,} possible hits that have been found so far"
-        require_memory(
-            self.master.memory, _SURVIVOR_BYTES * count, what, "give fewer queries at once"
-        )
