@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from Bio import SearchIO
 from programs import ALPHAFOLD, MODEL, ours, own, theirs
-from sequences import dna
+from sequences import background, dna
 from tools import QUERIES, in_ci, read_fasta, refusal, run, write_fasta
 
 import lsdbs
 from lsdbs.analyses.hmm import alignment, analysis, fasta_file
-from lsdbs.analyses.hmm.extra import easel, plan7
+from lsdbs.analyses.hmm.extra import easel, plan7, without_denormals
 from lsdbs.analyses.hmm.flags import PROGRAMS, Flags
 from lsdbs.api.hmmer import run_program
 
@@ -94,6 +94,21 @@ def test_a_models_name_may_be_any_bytes():
     Path("latin.hmm").write_bytes(re.sub(rb"(NAME|DESC)  ", b"\\1  \xe9", MODEL.read_bytes()))
     words = "hmmsearch --cpu 1 latin.hmm few.fa"
     assert ours(words) == theirs(words)
+
+
+def test_evalues_become_0_where_hmmers_do(rng):
+    query = background(rng, 530)
+    write_fasta("starts.fa", [query[:end] for end in range(400, 530, 6)])
+    words = f"phmmer --cpu 1 {write_fasta('q.fa', [query])} starts.fa"
+    found = ours(words)
+    evalues = [float(line.split()[4]) for line in found["out.tbl"] if line[0] != "#"]
+    assert found == theirs(words) and evalues[0] == 0 < evalues[-1]
+
+
+def test_the_callers_denormals_are_kept():
+    with without_denormals():
+        assert sys.float_info.min / 2 == 0
+    assert sys.float_info.min / 2 > 0
 
 
 def test_the_files_of_each_round():

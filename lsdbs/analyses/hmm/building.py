@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.analyses.hmm.extra import AMINO, easel, path_to, plan7
+from lsdbs.analyses.hmm.extra import AMINO, easel, path_to, plan7, without_denormals
 from lsdbs.analyses.hmm.fasta_file import FastaFile
 from lsdbs.analyses.hmm.flags import Flags
 from lsdbs.analyses.hmm.hits import Label
@@ -82,6 +82,7 @@ def _read_with_easel(path: PathLike, query_format: str | None) -> Iterator[Query
         raise LsdbsError(f"{name}: cannot be read as sequences: {error}") from None
 
 
+@without_denormals()
 def build_model(options: Options, inputs: object, cpu: Cpu, seed: Seed) -> Arrays:
     """Returns the model in HMMER's binary format. Its name is a placeholder."""
     builder, background = _builder(options.chosen), plan7.Background(AMINO)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsdbs.analyses.hmm.extra import AMINO, easel, plan7
+from lsdbs.analyses.hmm.extra import AMINO, easel, plan7, without_denormals
 from lsdbs.analyses.hmm.hits import Label
 from lsdbs.analyses.hmm.models import DIGITS, Batch
 from lsdbs.analyses.hmm.options import Options
@@ -46,7 +46,8 @@ def finish(batch: Batch, source: Source, cpu: Cpu, survivors: Survivors) -> Arra
         for start, end in pairwise((first + _changes(owners[first:stop])).tolist()):
             pipeline.clear()
             block = easel.DigitalSequenceBlock(AMINO, sequences[start:end])
-            state = pipeline.search_hmm(profile, block).__getstate__()
+            with without_denormals():
+                state = pipeline.search_hmm(profile, block).__getstate__()
             tallies.append([owners[start], *map(state["pipeline"].get, _COUNTERS)])
             hits += map(bytes, state["unsrt"])
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
@@ -36,6 +37,11 @@ def model_label(query: Label, round_number: int) -> Label:
     if round_number == 1:
         return query._replace(accession="", description="")
     return query._replace(name=f"{query.name}-i{round_number - 1}")
+
+
+def p_value(log_p: float) -> float:
+    """Returns the P-value as HMMER has it, where a denormal one is 0."""
+    return exact if (exact := math.exp(log_p)) >= sys.float_info.min else 0.0
 
 
 class Domain(NamedTuple):
@@ -117,10 +123,10 @@ class Summary(NamedTuple):
     model_text: str = ""  # if it has been asked for
 
     def evalue(self, log_p: float) -> float:
-        return math.exp(log_p) * self.db_size
+        return p_value(log_p) * self.db_size
 
     def conditional_evalue(self, log_p: float) -> float:
-        return math.exp(log_p) * self.domain_db_size
+        return p_value(log_p) * self.domain_db_size
 
 
 class HitList(NamedTuple):

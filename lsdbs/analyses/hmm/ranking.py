@@ -1,6 +1,5 @@
 """Keeps the hits of some queries, and ranks and thresholds them by HMMER's rules."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.analyses.hmm.flags import Flags
-from lsdbs.analyses.hmm.hits import Domain, Hit, HitList, Label, Summary
+from lsdbs.analyses.hmm.hits import Domain, Hit, HitList, Label, Summary, p_value
 from lsdbs.analyses.hmm.options import Options
 from lsdbs.analyses.hmm.serialized import read_hit
 from lsdbs.formats.files import to_bytes, to_text
@@ -52,7 +51,7 @@ class Thresholds(NamedTuple):
 
     def admit(self, score: float, log_p: float, db_size: float) -> bool:
         if self.score is None:
-            return math.exp(log_p) * db_size <= self.evalue
+            return p_value(log_p) * db_size <= self.evalue
         return score >= self.score
 
 

@@ -2,6 +2,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "../../simd/binding.hpp"
+#include "denormals.hpp"
 #include "fasta.hpp"
 #include "filters.hpp"
 
@@ -83,6 +84,7 @@ void bind_hmm_filters(nb::module_& module) {
   module.def("ungapped_candidates", ungapped_candidates);
   module.def("filter_stages", filter_stages);
   module.def("parse_fasta", read_fasta);
+  module.def("flush_denormals", flush_denormals);
   module.def("length_terms", [] { return as_bytes(length_terms()); });
   module.def("filter_shape", [](const std::string& instruction_set) {
     const auto& kernels = kernels_for<FilterKernels>(instruction_set);
