@@ -105,6 +105,14 @@ def test_evalues_become_0_where_hmmers_do(rng):
     assert found == theirs(words) and evalues[0] == 0 < evalues[-1]
 
 
+def test_a_deletion_that_fills_a_line(rng):
+    query = background(rng, 600)
+    files = write_fasta("q.fa", [query]), write_fasta("short.fa", [query[:150] + query[450:]])
+    words = "phmmer --cpu 1 --pextend 0.999 {} {}".format(*files)
+    found = ours(words)
+    assert found == theirs(words) and any("-" * 90 + "   -" in line for line in found["out.txt"])
+
+
 def test_the_callers_denormals_are_kept():
     with without_denormals():
         assert sys.float_info.min / 2 == 0

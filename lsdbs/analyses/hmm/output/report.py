@@ -166,7 +166,7 @@ class Report(NamedTuple):
             part = slice(start, start + step)
             upper, lower = domain.model_row[part], domain.sequence_row[part]
             nodes, residues = len(upper) - upper.count("."), len(lower) - lower.count("-")
-            ends = (residue, residue + residues - 1) if residues else ("-", "-")
+            ends = (residue, residue + residues - 1) if residues else ("-", "-".rjust(digits))
             blocks.append(
                 "".join(f"{indent}{row[part]} {tag}\n" for tag, row in remarks.items() if row)
                 + numbered(model, node, upper, node + nodes - 1)
