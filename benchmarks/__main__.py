@@ -16,6 +16,7 @@ from benchmarks import (
     modes,
     output,
     peers,
+    predictors,
     projection,
     reads,
     release,
@@ -33,6 +34,7 @@ SUITES = {
     "alternatives": heuristics.alternatives,
     "hmmer-results": hmmer.same_results,
     "hmmer": hmmer.speed,
+    "a3m-depth": predictors.depth,
     "modes": modes.compare,
     "matrices": modes.matrices,
     "evalues": significance.false_hits,
@@ -50,7 +52,7 @@ SUITES = {
     "projection": projection.project,
     "service": service.measure,
 }
-FAMILY_SUITES = "distances", "accuracy"
+FAMILY_SUITES = "distances", "accuracy", "a3m-accuracy"
 SIMULATED = {
     "genomes": genomes.compare,
     "long-reads": reads.long_reads,
@@ -112,7 +114,7 @@ def main(
     possible = [name for name in NAMES if given.get(name, True)]
     if not set(suites) <= set(possible):
         raise click.UsageError(
-            "distances and accuracy need --families, homology --scop, isotypes --isotypes,"
+            "distances and the accuracies need --families, homology --scop, isotypes --isotypes,"
             " and release and output --released"
         )
     folder.mkdir(parents=True, exist_ok=True)
@@ -124,6 +126,10 @@ def main(
             distances.compare(stopwatch, families)
         elif name == "accuracy":
             accuracy.compare(stopwatch, families, aligners, released)
+        elif name == "a3m-accuracy":
+            data.prepare()
+            for each in families:
+                predictors.accuracy(each)
         elif name in SIMULATED:
             SIMULATED[name](stopwatch)
         elif isotypes and name == "isotypes":

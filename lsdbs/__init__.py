@@ -25,6 +25,7 @@ __all__ = [
     "Session",
     "UsageError",
     "__version__",
+    "a3m",
     "align",
     "demux",
     "distance",
@@ -48,6 +49,7 @@ if _TYPE_CHECKING:
     from lsdbs.analyses.reads.results import ReadHit, ReadHits
     from lsdbs.analyses.search.results import Hit, SearchResults
     from lsdbs.analyses.search.subjects import OpenDatabase
+    from lsdbs.api.a3m import a3m
     from lsdbs.api.align import align
     from lsdbs.api.demux import demux
     from lsdbs.api.distance import distance

@@ -1,7 +1,7 @@
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lsdbs.analyses.search.analysis import Search
 from lsdbs.analyses.search.columns import Detail
@@ -23,6 +23,7 @@ from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import anchor, file_for_each
 from lsdbs.formats.outputs import claim
 from lsdbs.formats.records import SequenceSource, as_file
+from lsdbs.kernels.thinning import Thinning
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
 from lsdbs.options import naming_keywords
@@ -63,6 +64,8 @@ def search(
     filter_hsps: bool = False,
     no_self: bool = False,
     top_per_region: bool = False,
+    max_identity: float = 100,
+    diversity: int = 0,
     taxids: Taxids = None,
     exclude_taxids: Taxids = None,
     taxonomy: PathLike | None = None,
@@ -110,13 +113,10 @@ def search(
         check_outputs(output, outfmt, inputs, save_pssm=save_pssm, plot=plot)
         options = Options.choose(arguments, sources.have_profiles)
         chosen = None if output is None else Outfmt.choose(output, outfmt, options.mode)
-        if (
-            chosen
-            and chosen.name not in ("a3m", "hdf5")
-            and inclusion_evalue is not None
-            and options.iterations == 1
-        ):
-            raise UsageError(INCLUSION_IS_UNUSED)
+        if chosen and chosen.name not in ("a3m", "hdf5"):
+            if inclusion_evalue is not None and options.iterations == 1:
+                raise UsageError(INCLUSION_IS_UNUSED)
+            _refuse_thinning(arguments)
 
         with (
             master.producing(chosen.anchor if chosen else None, checkpoint_every),
@@ -158,8 +158,9 @@ def search(
             )
         filters = Filters.parse(taxids, exclude_taxids, None, None)
         check_outputs(output, outfmt, [path, *filter(None, (matrix, ids))])
-        if output is not None:
-            Outfmt.choose(output, outfmt, mode, warns=False)  # writing it will warn
+        chosen = None if output is None else Outfmt.choose(output, outfmt, mode, warns=False)
+        if chosen and chosen.name not in ("a3m", "hdf5"):
+            _refuse_thinning(arguments)
         taxa = {"taxids": filters.taxids or None, "exclude_taxids": filters.exclude_taxids or None}
         fields = {"fasta": path, "database": database and short_name(database)}
         with run_remotely("search", Options, arguments | taxa, **fields) as fetched:
@@ -170,3 +171,8 @@ def search(
     if server is not None:
         return run_alone(send, arguments)
     return run_analysis(lead, arguments)
+
+
+def _refuse_thinning(arguments: Mapping[str, Any]) -> None:
+    if any(arguments[name] not in (None, off) for name, off in Thinning()._asdict().items()):
+        raise UsageError("--max-identity and --diversity thin an a3m, so they need --outfmt a3m")

@@ -1,6 +1,7 @@
 import os
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import STANDARD, PathLike, short_name
@@ -26,6 +27,8 @@ def serve(
     max_request: int | str = MAX_REQUEST,
     keep_days: float = KEEP_DAYS,
     taxonomy: PathLike | None = None,
+    environmental: PathLike | None = None,
+    pairing_database: PathLike | None = None,
     threads: int | None = None,
     device: str = "auto",
     memory: int | str | None = None,
@@ -41,6 +44,10 @@ def serve(
         from lsdbs.service.server import run_service
 
         paths = [databases] if isinstance(databases, str | os.PathLike) else list(databases)
+        roles = environmental, pairing_database
+        for path in filter(None, roles):
+            if paths and Path(path).resolve() not in [Path(each).resolve() for each in paths]:
+                paths.append(path)
         named = {short_name(path): path for path in paths}
         if not paths or STANDARD in paths or len(named) < len(paths):
             raise UsageError("give one or more databases, each with a name of its own")
@@ -49,8 +56,9 @@ def serve(
         if taxonomy is not None:
             Taxonomy(find_nodes(taxonomy))  # a bad file should not wait for the first search
         size = parse_size(max_request, "--max-request")
-        run_service(
-            master, named, Settings(host, port, secret, jobs, max_queue, size, keep_days, taxonomy)
-        )
+        by_place = {Path(path).resolve(): name for name, path in named.items()}
+        names = (by_place[Path(path).resolve()] if path else None for path in roles)
+        settings = Settings(host, port, secret, jobs, max_queue, size, keep_days, taxonomy, *names)
+        run_service(master, named, settings)
 
     run_on_cluster(lead, Resources(threads, device, memory))

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from lsdbs.analyses.search.subjects import OpenDatabase
+from lsdbs.api.a3m import a3m
 from lsdbs.api.align import align
 from lsdbs.api.calls import session_cluster
 from lsdbs.api.demux import demux
@@ -78,6 +79,7 @@ class Session:
     search = _in_session(search)
     distance = _in_session(distance)
     msa = _in_session(msa)
+    a3m = _in_session(a3m)
     align = _in_session(align)
     demux = _in_session(demux)
     epistasis = _in_session(epistasis)

@@ -29,6 +29,7 @@ _COMMANDS = (
     "getseq",
     "distance",
     "msa",
+    "a3m",
     "align",
     "demux",
     "epistasis",

@@ -88,7 +88,7 @@ def analysis_command(
 ) -> click.Command:
     """Makes the command that calls a function of the API, with a flag for each declared option."""
 
-    @together(*arguments, output_options(formats), *map(_flag, options.declared()))
+    @together(*arguments, output_options(formats), flags_for(options))
     @together(*([_server_option, token_option] if served else []), checkpoint_option, everywhere)
     def run(quiet: bool, **given: Any) -> None:
         with show_progress(quiet, given["output"]) as progress:
@@ -96,6 +96,10 @@ def analysis_command(
         tell(str(results), quiet)
 
     return click.command(analyse.__name__, help=help, epilog=epilog)(run)
+
+
+def flags_for(options: type[Options]) -> Callable[[Command], Command]:
+    return together(*map(_flag, options.declared()))
 
 
 def _flag(option: Option) -> Callable[[Any], Any]:

@@ -33,9 +33,15 @@ from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST
 @click.option(
     "--taxonomy", metavar="FILE", help="NCBI's nodes.dmp, to give taxa their descendants."
 )
+@click.option(
+    "--environmental", metavar="DATABASE", help="The second database of the ColabFold routes."
+)
+@click.option(
+    "--pairing-database", metavar="DATABASE", help="Where those pair chains. [the first DATABASE]"
+)
 @everywhere
 def command(quiet: bool, **options: Any) -> None:
-    """Serve searches and alignments, with an API and a web page.
+    """Serve searches and alignments, with an API, a web page and ColabFold's routes.
 
     The ranks keep the databases in memory until SIGTERM or Ctrl-C. Jobs outlive a restart.
     """

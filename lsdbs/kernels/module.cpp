@@ -12,6 +12,7 @@ void bind_reads(nb::module_& module);
 void bind_pair_hmm(nb::module_& module);
 void bind_hmm_filters(nb::module_& module);
 void bind_joins(nb::module_& module);
+void bind_thinning(nb::module_& module);
 void bind_snps(nb::module_& module);
 
 void take_logarithms(Array<double> numbers) {
@@ -29,8 +30,8 @@ NB_MODULE(_native, module) {
   module.def("instruction_sets", usable_instruction_sets);
   module.def("take_logarithms", take_logarithms, WithoutGil());
   module.def("guard_mapping", guard_mapping);
-  for (const auto bind :
-       {bind_pairwise, bind_reads, bind_pair_hmm, bind_hmm_filters, bind_joins, bind_snps})
+  for (const auto bind : {bind_pairwise, bind_reads, bind_pair_hmm, bind_hmm_filters, bind_joins,
+                          bind_thinning, bind_snps})
     bind(module);
 }
 

@@ -19,6 +19,7 @@ from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alphabet import decode
 from lsdbs.service import answers
+from lsdbs.service.colabfold import colabfold_routes
 from lsdbs.service.downloads import download
 from lsdbs.service.manager import JobManager, QueueFull, Ticket
 from lsdbs.service.pages import add_pages
@@ -132,6 +133,7 @@ def create_app(manager: JobManager) -> FastAPI:
         return _Json(served)
 
     app.include_router(api)
+    app.include_router(colabfold_routes(manager))
     add_pages(app)
     for kind in (LsdbsError, QueueFull, RequestValidationError, OSError, sqlite3.Error):
         app.add_exception_handler(kind, _refuse)

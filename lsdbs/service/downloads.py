@@ -31,6 +31,7 @@ MEDIA_TYPES = {
     "h5": "application/x-hdf5",
     "html": "text/html",
     "json": "application/json",
+    "tar.gz": "application/gzip",
     "zip": "application/zip",
 }
 
@@ -47,6 +48,9 @@ class _TemporaryFileResponse(FileResponse):
 
 def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged: bool) -> Response:
     """Returns a job's results. The a3m files of several queries come as a zip archive."""
+    kept = manager.store.path(status.id, status.kind)
+    if status.kind == "colabfold":
+        return _response(FileResponse, kept, "out", "tar.gz")
     stored = None if outfmt else manager.store.get(status.id)
     outfmt = outfmt or (stored and stored.outfmt) or ("fasta" if status.kind == "msa" else "6")
     name = (outfmt.lower().replace(",", " ").split() or [""])[0]
@@ -55,7 +59,7 @@ def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged:
     if outfmt.strip().lower() == "hdf5":
         if ticket := manager.ticket(status.id):
             manager.save(ticket)
-        return _response(FileResponse, manager.store.path(status.id), stem, extension)
+        return _response(FileResponse, kept, stem, extension)
 
     results, folder = manager.results(status), Path(tempfile.mkdtemp(dir=manager.store.scratch))
     try:

@@ -1,15 +1,23 @@
 """Refuses requests that come from other sites, lack the token, or are too large."""
 
+import logging
+import re
 import secrets
+from base64 import b64decode
 from contextlib import suppress
 from http import HTTPStatus
 from ipaddress import ip_address
+from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+log = logging.getLogger("lsdbs")
+
+# Some clients of these routes double the first slash, and Protenix can put a token only there.
+_COLABFOLD = re.compile(r"(?:/token/(.+?))?/*(/(?:ticket/|result/download/|queue).*)", re.DOTALL)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -26,6 +34,21 @@ def is_loopback(host: str) -> bool:
     return host.lower() == "localhost"
 
 
+class _Refusal(NamedTuple):
+    status: HTTPStatus
+    why: str
+
+    def response(self, is_colabfold: bool) -> JSONResponse:
+        answer = {"detail": self.why}
+        if is_colabfold:
+            log.warning("a predictor's request is refused: %s", self.why)
+            answer = {"status": "ERROR", "reason": self.why}
+        is_unknown = self.status is HTTPStatus.UNAUTHORIZED
+        return JSONResponse(
+            answer, self.status, {"WWW-Authenticate": "Bearer"} if is_unknown else {}
+        )
+
+
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None, most_bytes: int) -> None:
         self._app, self._token, self._most_bytes = app, token, most_bytes
@@ -40,40 +63,42 @@ class Guard:
             return body.pop(0) if body else await receive()
 
         headers = Headers(scope=scope)
-        refusal = self._refusal(headers, scope["path"].startswith("/api/"))
+        tokens = [_credentials(headers, "bearer").encode()]
+        if colabfold := _COLABFOLD.fullmatch(scope["path"]):
+            scope = {**scope, "path": colabfold[2]}
+            tokens += _other_tokens(headers, colabfold[1] or "")
+        is_guarded = bool(colabfold) or scope["path"].startswith("/api/")
+        refusal = self._refusal(headers, is_guarded, tokens)
         body: list[Message] = []
         size = 0
         while not refusal and (not body or body[-1].get("more_body")):
             body.append(await receive())
             if (size := size + len(body[-1].get("body", b""))) > self._most_bytes:
                 refusal = self._too_large()
-        await (refusal or self._app)(scope, replay, send_with_headers)
+        answer = refusal.response(bool(colabfold)) if refusal else self._app
+        await answer(scope, replay, send_with_headers)
 
-    def _refusal(self, headers: Headers, is_api: bool) -> JSONResponse | None:
+    def _refusal(self, headers: Headers, is_guarded: bool, tokens: list[bytes]) -> _Refusal | None:
         host = headers.get("host", "")
         try:
             target = urlsplit(f"//{host}")
             origin = urlsplit(headers.get("origin", f"//{host}"))
             is_own = self._is_own_page(headers, target, origin)
         except ValueError:
-            return _refuse(HTTPStatus.BAD_REQUEST, "the request's Host or Origin is malformed")
+            return _Refusal(HTTPStatus.BAD_REQUEST, "the request's Host or Origin is malformed")
         # Another site can point its own name at loopback, and is then its own origin.
         if self._token is None and not is_loopback(target.hostname or ""):
-            return _refuse(
+            return _Refusal(
                 HTTPStatus.FORBIDDEN, "without a token, this service answers only to localhost"
             )
-        if not is_api:
+        if not is_guarded:
             return None
         if not is_own:
-            return _refuse(HTTPStatus.FORBIDDEN, "pages of other sites may not use this service")
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if self._token is not None and not (
-            scheme.lower() == "bearer"
-            and secrets.compare_digest(token.encode(), self._token.encode())
+            return _Refusal(HTTPStatus.FORBIDDEN, "pages of other sites may not use this service")
+        if self._token is not None and not any(
+            secrets.compare_digest(token, self._token.encode()) for token in tokens
         ):
-            refusal = _refuse(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong")
-            refusal.headers["WWW-Authenticate"] = "Bearer"
-            return refusal
+            return _Refusal(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong")
         size = int(headers.get("content-length", 0))
         return self._too_large() if size > self._most_bytes else None
 
@@ -97,10 +122,19 @@ class Guard:
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         return self._token is not None or media_type == "application/json"
 
-    def _too_large(self) -> JSONResponse:
+    def _too_large(self) -> _Refusal:
         limit = f"at most {self._most_bytes:,} bytes, by the service's --max-request"
-        return _refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a request may have {limit}")
+        return _Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a request may have {limit}")
 
 
-def _refuse(status: HTTPStatus, why: str) -> JSONResponse:
-    return JSONResponse({"detail": why}, status)
+def _credentials(headers: Headers, wanted: str) -> str:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    return credentials if scheme.lower() == wanted else ""
+
+
+def _other_tokens(headers: Headers, in_path: str) -> list[bytes]:
+    """Returns what may be the token in the ways that predictors can send one."""
+    tokens = [in_path.encode(), headers.get("x-api-key", "").encode()]
+    with suppress(ValueError):
+        tokens.append(b64decode(_credentials(headers, "basic")).partition(b":")[2])
+    return tokens

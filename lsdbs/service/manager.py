@@ -19,11 +19,12 @@ from lsdbs.errors import LsdbsError
 from lsdbs.master.master import Master
 from lsdbs.results.base import read_file
 from lsdbs.service import notices
+from lsdbs.service.archives import Archive
 from lsdbs.service.queue import next_group
 from lsdbs.service.requests import KINDS, AnyRequest, Status
 from lsdbs.service.sharing import write_results
 from lsdbs.service.store import Store
-from lsdbs.service.work import Estimate, MsaWork, RequestValidator, Results, Work, run
+from lsdbs.service.work import Estimate, HmmerWork, RequestValidator, Results, SearchWork, Work, run
 from lsdbs.threads import start_thread
 
 log = logging.getLogger("lsdbs")
@@ -56,7 +57,7 @@ class Ticket:
 
 @dataclass(eq=False)
 class _Pass:
-    """An alignment, or searches that go over a database together, on a thread of their own."""
+    """An alignment, or jobs that go over a database together, on a thread of their own."""
 
     tickets: list[Ticket]
     master: Master
@@ -86,8 +87,11 @@ class JobManager:
         self._housekeeper = start_thread(self._keep_house)
         self._admit()
 
-    def submit(self, request: AnyRequest, key: str | None = None) -> Status:
-        """Queues a job. The same request with the same `key` gives the same job, queued once."""
+    def submit(self, request: AnyRequest, key: str | None = None, retries: bool = False) -> Status:
+        """Queues a job. The same request with the same `key` gives the same job, queued once.
+
+        With `retries`, one that has failed or was cancelled is queued again.
+        """
         if key is None:
             return self._submit(request, secrets.token_hex(16))
         text = json.dumps([key, type(request).__name__, dict(request)], sort_keys=True)
@@ -95,12 +99,17 @@ class JobManager:
         with self._lock:
             turn = self._submitting.setdefault(job, threading.Lock())
         with turn:
-            return self.status(job) or self._submit(request, job)
+            status = self.status(job)
+            if status and retries and status.state in ("failed", "cancelled"):
+                self.save(*filter(None, [self.ticket(job)]))
+                self.store.remove(job, status.kind)
+                status = None
+            return status or self._submit(request, job)
 
     def _submit(self, request: AnyRequest, job: str) -> Status:
         with notices.gathered() as warnings:
             work = self.validator.check(request)
-        if not isinstance(work, MsaWork):  # after a restart, another may be the default
+        if isinstance(work, SearchWork | HmmerWork):  # after a restart, another may be the default
             request = request.model_copy(update={"database": work.database})
         with self._lock:
             if self.count("queued") + self._arriving >= self._max_queue:
@@ -137,7 +146,7 @@ class JobManager:
         """Returns the results of a job that is done."""
         if (ticket := self.ticket(status.id)) and ticket.results is not None:
             return ticket.results
-        results: Results = read_file(self.store.path(status.id), *get_args(Results))
+        results: Results = read_file(self.store.path(status.id, status.kind), *get_args(Results))
         return results
 
     def cancel(self, job: str) -> None:
@@ -154,8 +163,9 @@ class JobManager:
             unsaved = {t.status.id: t for t in tickets if t.status.id in self._tickets}
             for job, ticket in unsaved.items():
                 try:
-                    if ticket.results is not None and not self.store.path(job).exists():
-                        write_results(ticket.results, self.store.path(job))
+                    path = self.store.path(job, ticket.status.kind)
+                    if ticket.results is not None and not path.exists():
+                        write_results(ticket.results, path)
                 except LsdbsError as error:
                     log.error("%s", error)
                     failure = {"state": "failed", "error": "the results could not be stored"}
@@ -184,7 +194,7 @@ class JobManager:
         assert stored
         status = Status(id=job, kind=stored.kind, state="queued", progress=0)
         ticket = self._tickets[job] = Ticket(status, Estimate(0, None, 0), deaths=stored.deaths)
-        self.store.path(job).unlink(missing_ok=True)
+        self.store.path(job, stored.kind).unlink(missing_ok=True)
         try:
             if stored.deaths >= _MOST_DEATHS:
                 raise LsdbsError("the service has died again and again while it ran this job")
@@ -253,7 +263,9 @@ class JobManager:
                 works.append(work)
                 warnings.append(own)
             with notices.gathered() as shared:
-                paths = [self.store.path(ticket.status.id) for ticket in tickets]
+                paths = [
+                    self.store.path(ticket.status.id, ticket.status.kind) for ticket in tickets
+                ]
                 outcomes = run(master, works, paths, progress)
         except Exception as error:
             if master.is_cancelled or self.master.is_stopped:
@@ -267,7 +279,7 @@ class JobManager:
         for ticket, results, own in zip(tickets, outcomes, warnings, strict=True):
             self._end(
                 ticket,
-                results,
+                None if isinstance(results, Archive) else results,
                 state="done",
                 progress=1.0,
                 summary=str(results),

@@ -29,7 +29,7 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     fasta: Text = Field(description="The text of the input file.")
-    outfmt: str | int | None = Field(None, description="The result's default format.")
+    outfmt: str | int | None = Field(default=None, description="The result's default format.")
     names: dict[str, Text] = Field(
         {}, description="The file that each text is from, by its field, for its format and name."
     )
@@ -98,17 +98,26 @@ else:
         **_fields(HmmOptions),
     )
 
-AnyRequest = SearchRequest | MsaRequest | HmmerRequest
+
+class ColabFoldRequest(Request):
+    """A ticket of the ColabFold routes."""
+
+    mode: str
+    pairs: bool
+
+
+AnyRequest = SearchRequest | MsaRequest | HmmerRequest | ColabFoldRequest
 KINDS: dict[str, type[AnyRequest]] = {
     "search": SearchRequest,
     "msa": MsaRequest,
     "hmmer": HmmerRequest,
+    "colabfold": ColabFoldRequest,
 }
 
 
 class Status(BaseModel):
     id: str
-    kind: str = Field(description="search, msa or hmmer.")
+    kind: str = Field(description="search, msa, hmmer or colabfold.")
     state: State
     progress: float = Field(description="From 0 to 1.")
     summary: str | None = Field(default=None, description="The command's closing line.")

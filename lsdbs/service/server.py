@@ -10,6 +10,7 @@ from ipaddress import ip_address
 import uvicorn
 from starlette.types import ASGIApp
 
+from lsdbs.analyses.a3m.blocks import Purpose
 from lsdbs.analyses.search.subjects import OpenDatabase
 from lsdbs.errors import LsdbsError, Stopped, UsageError
 from lsdbs.formats.files import PathLike
@@ -41,7 +42,11 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
         closing(Store(settings.jobs)) as store,
     ):
         kept = {name: OpenDatabase._open(master, path) for name, path in databases.items()}
-        validator = RequestValidator(master, kept, settings.taxonomy)
+        main = next(iter(databases))
+        roles = {Purpose.MAIN: main, Purpose.PAIRING: settings.pairing_database or main}
+        if settings.environmental:
+            roles[Purpose.ENVIRONMENTAL] = settings.environmental
+        validator = RequestValidator(master, kept, settings.taxonomy, roles)
         sys.setswitchinterval(_SWITCH_SECONDS)
         manager = JobManager(
             master, validator, store, settings.max_queue, settings.keep_days * 86400

@@ -21,6 +21,8 @@ class Settings:
     max_request: int  # bytes
     keep_days: float
     taxonomy: PathLike | None
+    environmental: str | None = None  # these two are names of databases
+    pairing_database: str | None = None
 
     def __post_init__(self) -> None:
         if self.port not in range(1 << 16):

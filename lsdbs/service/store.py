@@ -1,4 +1,4 @@
-"""Keeps the jobs in a folder: a table in SQLite, and an HDF5 file for each job's results."""
+"""Keeps the jobs in a folder: a table in SQLite, and a file for each job's results."""
 
 import fcntl
 import json
@@ -92,8 +92,8 @@ class Store:
         for left in (*self._folder.glob(".*.part"), *self._folder.glob(".*.h5.*.lock")):
             left.unlink()
 
-    def path(self, job: str) -> Path:
-        return self._folder / f"{job}.h5"
+    def path(self, job: str, kind: str) -> Path:
+        return self._folder / f"{job}.{'tar.gz' if kind == 'colabfold' else 'h5'}"
 
     def add(self, job: str, kind: str, outfmt: str | None, request: str) -> None:
         """Adds a job, and returns once it is on disk. `request` is JSON."""
@@ -126,10 +126,14 @@ class Store:
         return [job for (job,) in rows]
 
     def expire(self, seconds: float) -> None:
-        for (job,) in self._execute("SELECT id FROM jobs WHERE ended < ?", time.time() - seconds):
-            self.folder_lock.confirm()
-            self.path(job).unlink(missing_ok=True)
-            self._execute("DELETE FROM jobs WHERE id = ?", job)
+        before = time.time() - seconds
+        for job, kind in self._execute("SELECT id, kind FROM jobs WHERE ended < ?", before):
+            self.remove(job, kind)
+
+    def remove(self, job: str, kind: str) -> None:
+        self.folder_lock.confirm()
+        self.path(job, kind).unlink(missing_ok=True)
+        self._execute("DELETE FROM jobs WHERE id = ?", job)
 
     def close(self) -> None:
         with self._lock:

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import xxhash
 
+from lsdbs.analyses.a3m.analysis import Databases
+from lsdbs.analyses.a3m.blocks import Purpose
+from lsdbs.analyses.a3m.options import Options as A3mOptions
 from lsdbs.analyses.hmm.options import Options as HmmOptions
 from lsdbs.analyses.hmm.output.outfmt import Outfmt as DomainOutfmt
 from lsdbs.analyses.hmm.results import DomainHits
@@ -34,7 +37,14 @@ from lsdbs.formats.wording import either, some
 from lsdbs.master.master import Master
 from lsdbs.master.progress import Progress
 from lsdbs.scoring.matrix import BUILT_IN, is_built_in
-from lsdbs.service.requests import AnyRequest, HmmerRequest, MsaRequest, SearchRequest
+from lsdbs.service.archives import Archive, Order, make_archives
+from lsdbs.service.requests import (
+    AnyRequest,
+    ColabFoldRequest,
+    HmmerRequest,
+    MsaRequest,
+    SearchRequest,
+)
 from lsdbs.service.sharing import SharedWriter
 
 Results = SearchResults | Alignment | DomainHits
@@ -79,23 +89,51 @@ class HmmerWork:
     estimate: Estimate
 
 
-Work = SearchWork | MsaWork | HmmerWork
+@dataclass(frozen=True)
+class ColabFoldWork:
+    order: Order
+    databases: Databases
+    estimate: Estimate
+
+
+Work = SearchWork | MsaWork | HmmerWork | ColabFoldWork
 
 
 class RequestValidator:
     """Checks requests against the databases that the service opened at start-up."""
 
     def __init__(
-        self, master: Master, databases: Mapping[str, OpenDatabase], taxonomy: PathLike | None
+        self,
+        master: Master,
+        databases: Mapping[str, OpenDatabase],
+        taxonomy: PathLike | None,
+        roles: Mapping[Purpose, str],
     ) -> None:
+        """`roles` names the databases of the ColabFold routes."""
+        self._roles = roles
         self._memory, self._opened, self.taxonomy = master.memory, databases, taxonomy
         self.databases = {name: use_database(master, each)[0] for name, each in databases.items()}
 
     def check(self, request: AnyRequest) -> Work:
         """Raises the errors that the command would raise before it starts to work."""
+        if isinstance(request, ColabFoldRequest):
+            return self._colabfold(request)
         if isinstance(request, HmmerRequest):
             return self._hmmer(request)
         return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
+
+    def roles_fingerprint(self) -> str:
+        """Returns what must be the same for a stored ticket to answer a new one."""
+        return str({p.name: self.databases[name].fingerprint for p, name in self._roles.items()})
+
+    def _colabfold(self, request: ColabFoldRequest) -> ColabFoldWork:
+        order = Order.read(request.file("fasta"), request.mode, request.pairs)
+        residues = sum(len(record.codes) for record in order.records)
+        sizes = {p: self.databases[name].manifest.residues for p, name in self._roles.items()}
+        searched = (A3mOptions.iterations - 1) * sizes[Purpose.MAIN]
+        searched += sum(sizes.get(purpose, 0) for purpose in order.purposes)
+        databases = {purpose: self._opened[name] for purpose, name in self._roles.items()}
+        return ColabFoldWork(order, databases, Estimate(residues * searched, "a3m", residues))
 
     def _database(self, name: str) -> OpenDatabase:
         if name not in self.databases:
@@ -174,9 +212,12 @@ class RequestValidator:
 
 def run(
     master: Master, works: Sequence[Work], paths: Sequence[Path], progress: Progress
-) -> list[Results]:
-    """Runs an alignment, or searches that share a pass. Large results go straight to `paths`."""
+) -> Sequence[Results | Archive]:
+    """Runs one job, or several that share a pass. Large results go straight to `paths`."""
     first = works[0]
+    if isinstance(first, ColabFoldWork):
+        orders = [work.order for work in works if isinstance(work, ColabFoldWork)]
+        return make_archives(master, first.databases, orders, paths, progress)
     if isinstance(first, MsaWork):
         return [Alignment(*first.task.run(master, progress), master.report())]
     if isinstance(first, HmmerWork):

@@ -48,6 +48,7 @@ from lsdbs.kernels.pairwise import CANDIDATE, Correction, Significance, Tracer
 from lsdbs.kernels.reads import BAN, TagReader, read_aligner
 from lsdbs.kernels.snps import PValues, geometry
 from lsdbs.kernels.text import Runs
+from lsdbs.kernels.thinning import Thinning
 from lsdbs.scoring.background import FREQUENCY_BY_CODE
 from lsdbs.scoring.pair_model import PairModel
 from lsdbs.scoring.scheme import load_scoring
@@ -268,6 +269,13 @@ def fasta(text):
     return ("fasta", *arrays(given)), [str(fault), *numbered(codes[: offsets[-1]])]
 
 
+def thinning(rng, width, *rules):
+    query, *rows = (protein(rng, width, "AAAC-"[: rng.randint(3, 5)]).encode() for _ in range(40))
+    kept = Thinning(*rules).choose(Cpu.choose(), query, rows)
+    letters = np.frombuffer(b"".join([query, *rows]), np.uint8)
+    return ("thinning", width, *rules, *arrays(letters)), list(map(str, kept))
+
+
 def all_cases():
     for problem, floor in problems():
         correcting = BLOSUM62.ungapped_lambda(), *arrays(FREQUENCY_BY_CODE)
@@ -305,3 +313,4 @@ def all_cases():
     yield from (hmm_filters(rng, *nodes) for nodes in ((1,), (64,), (7, 900, 130)))
     text = f"\n>a b\r\n{protein(rng, 70)}*\n>c\n>d\nmk .\n{protein(rng, 40)}".encode()
     yield from map(fasta, (text, text + b"-A", *(text[:end] for end in range(0, len(text), 7))))
+    yield from (thinning(rng, *each) for each in ((1, 95, 0), (33, 70, 0), (500, 95, 2)))

@@ -26,6 +26,7 @@
 #include "reads/cpu/tag_reader.hpp"
 #include "snps/cpu/kernels.hpp"
 #include "text.hpp"
+#include "thinning/cpu/thinning.hpp"
 
 using namespace lsdbs;
 
@@ -399,13 +400,25 @@ void fasta(const std::string&) {
   for (int64_t k = 0; k < parsed.offsets.back(); ++k) std::printf("%d %d\n", int(k), codes[k]);
 }
 
+void thinning(const std::string&) {
+  int width, max_identity, diversity;
+  std::cin >> width >> max_identity >> diversity;
+  const auto letters = read_array<uint8_t>();
+  const int count = letters.size() / width;
+  Buffer<bool> kept;
+  thin({letters.data(), count, width}, max_identity, diversity, kept.reserve(count), &kNotHalted);
+  for (int k = 1; k < count; ++k) {
+    if (kept.data()[k]) std::printf("%d\n", k - 1);
+  }
+}
+
 int main(int, char** arguments) {
   const std::map<std::string, void (*)(const std::string&)> kinds{
       {"search", search},           {"pairs", pairs},       {"packed", packed},
       {"posteriors", posteriors},   {"profiles", profiles}, {"neighbours", neighbours},
       {"read_pairs", read_pairs},   {"tags", tags},         {"snp_pairs", snp_pairs},
       {"numbers", numbers},         {"blocks", blocks},     {"anchors", anchors},
-      {"hmm_filters", hmm_filters}, {"fasta", fasta},
+      {"hmm_filters", hmm_filters}, {"fasta", fasta},       {"thinning", thinning},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }

@@ -144,7 +144,7 @@ def test_a_stop_writes_what_has_ended_and_leaves_the_rest_for_a_restart(bench):
         bench.submit("g", 1)
     bench.stop()
     with closing(Store("jobs")) as store:
-        assert store.unfinished() == jobs and Path(store.path(done)).read_text() == "a"
+        assert store.unfinished() == jobs and Path(store.path(done, "search")).read_text() == "a"
     bench.start()
     bench.next_pass("bcdef").outcome.set_result(None)
     assert list(map(bench.end_state, [done, *jobs])) == ["done"] * 6

@@ -183,7 +183,7 @@ def test_all_hits_cost_no_more_than_the_evalue_lets_through():
     manifest = SimpleNamespace(sequences=10**6, residues=4 * 10**8, letters="A")
     opened = SimpleNamespace(manifest=manifest, check_sizes=lambda: None)
     master = SimpleNamespace(memory=0, use=lambda resident: opened)
-    check = RequestValidator(master, {"db": OpenDatabase(None, "db", 10**6)}, None).check
+    check = RequestValidator(master, {"db": OpenDatabase(None, "db", 10**6)}, None, {}).check
     usual, every = (check(SearchRequest(fasta="MKW" * 99, top=n)).estimate for n in (500, 0))
     assert usual.cost < every.cost < 2 * usual.cost
 

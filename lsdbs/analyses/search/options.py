@@ -22,6 +22,7 @@ from lsdbs.errors import UsageError
 from lsdbs.formats.alphabet import LETTERS
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.translation import GENETIC_CODES
+from lsdbs.kernels.thinning import Thinning
 from lsdbs.options import Range, Scope, option
 from lsdbs.scoring.scheme import Scoring, load_scoring
 from lsdbs.scoring.statistics import supported_gap_costs
@@ -61,6 +62,16 @@ def _genetic_code(number: Any) -> int:
 
 def _least_percentage(what: str) -> Any:
     return option(0.0, f"The least {what}.", "PERCENT", check=percentage)
+
+
+def max_identity_option(default: float) -> Any:
+    help = "In an a3m, drop the rows that are more identical to another."
+    return option(default, help, "PERCENT", check=percentage)
+
+
+def diversity_option(default: int) -> Any:
+    help = "In an a3m, the varied rows that suffice for a position; 0 for all."
+    return option(default, help, "N", check=Range(0, 10**9, whole=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +169,8 @@ class Options(ScoredOptions):
     top_per_region: bool = option(
         False, "Apply --top to each stretch of the query, such as each gene of a contig."
     )
+    max_identity: float = max_identity_option(100.0)
+    diversity: int = diversity_option(0)
     taxids: Taxids = option(None, "Search only these taxa.", "N,N...", **_TAXA)
     exclude_taxids: Taxids = option(None, "Leave these taxa out.", "N,N...", **_TAXA)
     taxonomy: PathLike | None = option(
@@ -219,6 +232,10 @@ class Options(ScoredOptions):
     @property
     def is_translated(self) -> bool:
         return self.query_type == "dna"
+
+    @property
+    def thinning(self) -> Thinning:
+        return Thinning(self.max_identity, self.diversity)
 
     @property
     def has_minimums(self) -> bool:

@@ -1,23 +1,49 @@
 """Each query's hits, aligned to it. A letter that the query has no position for is lower case."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.output.base import HitFormat
 from lsdbs.analyses.search.pages import HitPage
 from lsdbs.errors import UsageError
+from lsdbs.formats.fasta import identifier
 from lsdbs.formats.files import PathLike, to_bytes, to_text
 from lsdbs.formats.folders import Starter, anchor, file_for_each
+from lsdbs.formats.wording import counted
+from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.text import Texts, join_rows
+from lsdbs.kernels.thinning import Thinning, effective_depth
 from lsdbs.results.provenance import Provenance
 from lsdbs.results.table import Arrays
 from lsdbs.results.writers import Rendering, Text, Writer
 
+log = logging.getLogger("lsdbs")
+
 _LOWER_CASE = ord("a") - ord("A")
+
+
+def a3m_rows(
+    query_rows: Texts,
+    subject_rows: Texts,
+    starts: NDArray[np.integer],
+    lengths: NDArray[np.integer] | int,
+) -> Texts:
+    """Returns the subjects of pairwise alignments, laid out along their queries."""
+    own, other = join_rows([query_rows]), join_rows([subject_rows])
+    is_inserted = own.data == ord("-")
+    letters = np.where(other.data == ord("*"), ord("X"), other.data)  # readers know no stop
+    letters[is_inserted] += _LOWER_CASE
+    positions = np.append(0, np.cumsum(~is_inserted))
+    before = (starts - 1).clip(0)
+    after = lengths - before - (positions[own.stops] - positions[own.starts])
+    middle = Texts(letters, own.starts, own.stops)
+    return join_rows([Texts.repeated("-", before), middle, Texts.repeated("-", after)])
 
 
 class A3m(HitFormat):
@@ -28,15 +54,8 @@ class A3m(HitFormat):
 
     def render(self, page: HitPage) -> Sequence[Text]:
         """Returns the rest of the query that an earlier page began, and then each other's text."""
-        own, other = join_rows([page["qseq"]]), join_rows([page["sseq"]])
-        is_inserted = own.data == ord("-")
-        letters = np.where(other.data == ord("*"), ord("X"), other.data)  # readers know no stop
-        letters[is_inserted] += _LOWER_CASE
-        positions = np.append(0, np.cumsum(~is_inserted))
-        before = (page["qstart"] - 1).clip(0)
-        after = page["qlen"] - before - (positions[own.stops] - positions[own.starts])
-        row = Texts.repeated("-", before), Texts(letters, own.starts, own.stops)
-        records = join_rows([">", page["stitle"], "\n", *row, Texts.repeated("-", after), "\n"])
+        rows = a3m_rows(page["qseq"], page["sseq"], page["qstart"], page["qlen"])
+        records = join_rows([">", page["stitle"], "\n", rows, "\n"])
         cut = page.provenance.facts["options"].get("a3m_evalue", math.inf)
         records = join_rows([records.where(~(page["evalue"] > cut))])
 
@@ -55,7 +74,12 @@ class A3m(HitFormat):
     @contextmanager
     def open(self, path: PathLike, provenance: Provenance[Options]) -> Iterator[Writer]:
         with file_for_each(path, self.queries, ".a3m", self.inputs) as start:
-            yield _FileForEach(start, Rendering(self, None))
+            if (thinning := provenance.options.thinning) == Thinning():
+                yield _FileForEach(start, Rendering(self, None))
+            else:
+                thinner = _Thinner(start, thinning)
+                yield _FileForEach(thinner.start, Rendering(self, None))
+                thinner.flush()
 
 
 class _FileForEach(Writer):
@@ -71,3 +95,27 @@ class _FileForEach(Writer):
         for text in others:
             self._add = self._start(text[1 : text.index("\n")])
             self._add(text)
+
+
+class _Thinner:
+    """Holds each query's text until it is whole, and then writes the rows that are kept."""
+
+    def __init__(self, start: Starter, thinning: Thinning) -> None:
+        self._start, self._thinning, self._pieces = start, thinning, list[bytes]()
+
+    def start(self, title: str) -> Callable[[str], object]:
+        self.flush()
+        return lambda text: self._pieces.append(to_bytes(text))
+
+    def flush(self) -> None:
+        if not self._pieces:
+            return
+        header, query, *lines = b"".join(self._pieces).splitlines()
+        self._pieces, cpu, title = [], Cpu.choose(), to_text(header[1:])
+        headers, rows = lines[::2], lines[1::2]
+        kept = self._thinning.choose(cpu, query, rows)
+        records = [(header, query), *((headers[k], rows[k]) for k in kept)]
+        self._start(title)(to_text(b"".join(b"%s\n%s\n" % each for each in records)))
+        effective = effective_depth(cpu, query, [rows[k] for k in kept])
+        counts = f"{len(records):,} of {counted(1 + len(rows), 'row')}"
+        log.info("%s: %s, %s in effect", identifier(title), counts, f"{effective:,}")

@@ -25,6 +25,7 @@ _ITS_COLUMNS = tuple(COLUMNS)[: [*COLUMNS].index("round") + 1]
 _LATER_OPTIONS = (
     *("query_type", "genetic_code", "max_hsps", "filter_hsps", "no_self", "top_per_region"),
     *("min_identity", "min_query_coverage", "min_subject_coverage"),
+    *("max_identity", "diversity"),
 )
 
 

@@ -1,0 +1,1 @@
+"""Makes the alignments that structure predictors take, for proteins and for complexes."""
