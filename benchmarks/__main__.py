@@ -35,6 +35,7 @@ SUITES = {
     "hmmer-results": hmmer.same_results,
     "hmmer": hmmer.speed,
     "a3m-depth": predictors.depth,
+    "a3m-cost": predictors.cost,
     "modes": modes.compare,
     "matrices": modes.matrices,
     "evalues": significance.false_hits,

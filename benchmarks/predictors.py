@@ -4,14 +4,20 @@ import os
 import random
 import shutil
 import statistics
+import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
+
+import httpx
 
 from benchmarks import data
 from benchmarks.families import Family, read_families
 from benchmarks.hmmer import ALPHAFOLD
-from benchmarks.timing import Stopwatch, one_core, run
+from benchmarks.service import serving
+from benchmarks.timing import Stopwatch, one_core, run, show_memory
 from lsdbs.analyses.hmm.extra import easel
 from lsdbs.kernels.devices import Cpu
 from lsdbs.kernels.thinning import effective_depth
@@ -33,7 +39,7 @@ def depth(stopwatch: Stopwatch) -> None:
     data.made("decoyed", [*data.read("swissprot.fasta"), *decoys])
     data.write("chains.fasta", ((f"q{k}", residues) for k, (_, residues) in enumerate(queries)))
     cpu, own = Cpu.choose(), list[int]()
-    for name, (found, seconds) in _run_all("chains.fasta", "decoyed", "jackhmmer, 3 rounds"):
+    for name, (found, seconds) in _run_all("chains.fasta", "decoyed"):
         depths = [
             effective_depth(cpu, query.encode(), [row.encode() for _, row in rows])
             for (_, query), rows in zip(queries, found, strict=True)
@@ -46,6 +52,51 @@ def depth(stopwatch: Stopwatch) -> None:
             f" {sum(each.startswith('decoy') for each in names)} decoys; {seconds:.0f} s",
             flush=True,
         )
+
+
+def cost(stopwatch: Stopwatch) -> None:
+    """Measures one query, tickets that come together, and the memory of a very deep family."""
+    chains = [residues for _, residues in data.read("mixed.fasta") if len(residues) >= 300][:16]
+    data.write("one.fasta", [("one", chains[0][:300])])
+    commands = {"lsdbs": "lsdbs a3m one.fasta swissprot -o one --device cpu"}
+    if shutil.which("jackhmmer"):
+        commands["jackhmmer"] = (
+            f"jackhmmer --cpu 1 {ALPHAFOLD} -A one.sto one.fasta swissprot.fasta"
+        )
+    with one_core():
+        for name, measured in stopwatch.race(commands).items():
+            print(f"  one query of 300 residues, {name}: {measured.seconds:.1f} s", flush=True)
+        shutil.rmtree("lsdbs-jobs", ignore_errors=True)
+        with serving("lsdbs serve subset --device cpu") as service:
+            texts = [f">{number}\n{chain}\n" for number, chain in enumerate(chains, 101)]
+            batch, apart = (_tickets(service.port, each) for each in (["".join(texts)], texts))
+    print(f"  16 queries: {batch:.1f} s as one ticket, {apart:.1f} s as 16 ({apart / batch:.2f})")
+
+    rng, root = random.Random(0), chains[0][:300]
+    relatives = (
+        (f"r{k}", "".join(rng.choice(root) if rng.random() < 0.5 else each for each in root))
+        for k in range(200_000)
+    )
+    deep = data.made("deep", relatives)
+    with one_core():
+        show_memory(f"lsdbs a3m one.fasta {deep} -o one --memory 1G --device cpu")
+
+
+def _tickets(port: int, texts: Sequence[str]) -> float:
+    """Returns the seconds until all are downloaded."""
+
+    def fetch(text: str) -> None:
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client:
+            ticket = client.post("/ticket/msa", data={"q": text, "mode": "env"}).json()
+            while ticket["status"] in ("PENDING", "RUNNING"):
+                client.get(f"/api/jobs/{ticket['id']}?wait=60", timeout=None)
+                ticket = client.get(f"/ticket/{ticket['id']}").json()
+            client.get(f"/result/download/{ticket['id']}").raise_for_status()
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(len(texts)) as pool:
+        list(pool.map(fetch, texts))
+    return time.perf_counter() - start
 
 
 def accuracy(folder: Path) -> None:
@@ -65,7 +116,7 @@ def accuracy(folder: Path) -> None:
             for family, rows in zip(families, found, strict=True)
             for member, counts in _judge(family, rows)
         }
-        for name, (found, _) in _run_all("firsts.fasta", database, "jackhmmer, AlphaFold")
+        for name, (found, _) in _run_all("firsts.fasta", database)
     }
     shared = set.intersection(*map(set, judged.values()))
     print(f"  {len(shared):,} of {len(members) - len(families):,} members are found by all")
@@ -78,16 +129,18 @@ def accuracy(folder: Path) -> None:
 
 
 def _judge(family: Family, rows: Rows) -> Iterator[tuple[str, tuple[int, int, int]]]:
-    """Yields each member's right, aligned and trusted pairs with the query, in its first row."""
-    (query, *others), first_rows = family.reference.values(), dict(reversed(rows))
+    """Yields each member's right, aligned and trusted pairs with the query, in all its rows."""
+    query, *others = family.reference.values()
     for k, known in enumerate(others, 1):
-        if row := first_rows.get(name := f"{family.path.name}_{k}"):
-            trusted = {(i, j) for i, j, is_upper in _pairs(query, known) if is_upper}
-            start = _residues(known).find(_residues(row))
+        name, found = f"{family.path.name}_{k}", set[tuple[int, int]]()
+        for row in (row for each, row in rows if each == name):
+            start = _residues(known).index(_residues(row))
             upper = "".join("-" if letter.islower() else "X" for letter in row)
-            positions = {i for i, _ in trusted}
-            found = {(i, start + j) for i, j, _ in _pairs(upper, row) if i in positions}
-            yield name, (len(found & trusted), len(found), len(trusted))
+            found |= {(i, start + j) for i, j, _ in _pairs(upper, row)}
+        if found:
+            trusted = {i: j for i, j, is_upper in _pairs(query, known) if is_upper}
+            verdicts = [trusted[i] == j for i, j in found if i in trusted]
+            yield name, (sum(verdicts), len(verdicts), len(trusted))
 
 
 def _pairs(upper: str, lower: str) -> Iterator[tuple[int, int, bool]]:
@@ -102,18 +155,15 @@ def _residues(row: str) -> str:
     return "".join(filter(str.isalpha, row)).upper()
 
 
-def _run_all(
-    queries: str, database: str, left_out: str
-) -> Iterator[tuple[str, tuple[list[Rows], float]]]:
+def _run_all(queries: str, database: str) -> Iterator[tuple[str, tuple[list[Rows], float]]]:
     """Yields each tool's rows and processor seconds. lsdbs-jackhmmer has jackhmmer's results."""
     tools: dict[str, Tool] = {
-        "lsdbs": _lsdbs,
-        "jackhmmer, AlphaFold": lambda *inputs: _jackhmmer(ALPHAFOLD, *inputs),
-        "jackhmmer, 3 rounds": lambda *inputs: _jackhmmer("--noali -N 3", *inputs),
+        "lsdbs": partial(_lsdbs, "pssms"),
+        "lsdbs, jackhmmer": partial(_lsdbs, "jackhmmer"),
+        "jackhmmer, AlphaFold": _jackhmmer,
     }
     if shutil.which("mmseqs"):
         tools["MMseqs2"] = _mmseqs
-    del tools[left_out]
     for name, tool in tools.items():
         before = sum(os.times()[2:4])
         with one_core():
@@ -121,21 +171,22 @@ def _run_all(
         yield name, (found, sum(os.times()[2:4]) - before)
 
 
-def _lsdbs(queries: str, database: str) -> Iterator[Rows]:
+def _lsdbs(method: str, queries: str, database: str) -> Iterator[Rows]:
     """The judge of accuracy needs every member, which thinning would drop."""
     thinning = "--max-identity 100 --diversity 0" * database.startswith("with-")
-    run(f"lsdbs a3m {queries} {database} -o chains --device cpu --checkpoint-every 0 {thinning}")
+    run(f"lsdbs a3m {queries} {database} -o {method} --method {method} --device cpu {thinning}")
     for name, _ in data.read(queries):
-        _, _, *lines = Path(f"chains/{name}.a3m").read_text().splitlines()
+        _, _, *lines = Path(f"{method}/{name}.a3m").read_text().splitlines()
         yield [(a[1:].split()[0], b) for a, b in zip(lines[::2], lines[1::2], strict=True)]
 
 
-def _jackhmmer(flags: str, queries: str, database: str) -> Iterator[Rows]:
-    run(f"lsdbs-jackhmmer {flags} -o {os.devnull} -A chains.sto {queries} {database}")
+def _jackhmmer(queries: str, database: str) -> Iterator[Rows]:
+    run(f"lsdbs-jackhmmer {ALPHAFOLD} -o {os.devnull} -A chains.sto {queries} {database}")
     with easel.MSAFile("chains.sto") as file:
         for each in file:
-            (_, query), *others = zip(each.names, each.alignment, strict=True)
-            yield [(name.partition("/")[0], _as_a3m(query, row)) for name, row in others]
+            rows = dict(zip(each.names, each.alignment, strict=True))
+            query = rows.pop(each.name.rpartition("-i")[0])
+            yield [(name.partition("/")[0], _as_a3m(query, row)) for name, row in rows.items()]
 
 
 def _mmseqs(queries: str, database: str) -> Iterator[Rows]:

@@ -29,7 +29,7 @@ _CLIENTS, _REQUESTS, _ROUNDS = 16, 1000, 5
 class Service:
     def __init__(self, process: subprocess.Popen[str]) -> None:
         assert process.stderr
-        self._port = int(re.findall(r":(\d+)$", process.stderr.readline())[0])
+        self.port = int(re.findall(r":(\d+)$", process.stderr.readline())[0])
         own = psutil.Process(process.pid)
         self.family = [own, *own.children(recursive=True)]
         self.ranks = [
@@ -39,7 +39,7 @@ class Service:
         ]
 
     def call(self, method: str, route: str, body: object = None) -> tuple[int, bytes]:
-        with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
             text = None if body is None else json.dumps(body)
             connection.request(method, f"/api/{route}", text, {"Content-Type": "application/json"})
             answer = connection.getresponse()
@@ -56,7 +56,7 @@ class Service:
 
 
 @contextmanager
-def _serving(command: str) -> Iterator[Service]:
+def serving(command: str) -> Iterator[Service]:
     words = shlex.split(f"{command} --port 0")
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -70,20 +70,20 @@ def measure(stopwatch: Stopwatch, released: Path | None = None) -> None:
     long_enough = (letters for _, letters in data.read("mixed.fasta") if len(letters) >= 300)
     queries = [letters[:300] for letters in islice(long_enough, 20)]
     for launcher in ("", "mpiexec -n 2"):
-        with _serving(f"{launcher} lsdbs serve swissprot") as service:
+        with serving(f"{launcher} lsdbs serve swissprot") as service:
             print(f"{len(service.ranks)} ranks: {_latency(service, queries)}; {_idle(service)}")
     small = data.made("small", islice(data.read("subset.fasta"), 1000))
-    with _serving(f"lsdbs serve {small}") as service:
+    with serving(f"lsdbs serve {small}") as service:
         for _ in range(_ROUNDS):
             print(_load(service, small, queries))
     if released:
-        with _serving(f"{shlex.quote(str(released))} serve {small}") as service:
+        with serving(f"{shlex.quote(str(released))} serve {small}") as service:
             print(f"released: {_load(service, small, queries)}")
-    with _serving("lsdbs serve subset") as service:
+    with serving("lsdbs serve subset") as service:
         jobs = [service.submit(fasta=f">q\n{query}\n" * 5) for query in queries]
         waiting = json.loads(service.call("GET", "health")[1])["queued"]
         service.ranks[0].kill()
-    with _serving("lsdbs serve subset") as service:
+    with serving("lsdbs serve subset") as service:
         finished = sum(bool(service.result(job)) for job in jobs)
         print(f"killed with {waiting} jobs waiting: {finished} of {len(jobs)} have hits")
 

@@ -34,6 +34,7 @@ def a3m(
     environmental: SequenceSource | OpenDatabase | None = None,
     pairing_database: SequenceSource | OpenDatabase | None = None,
     pairing: str = "greedy",
+    method: str = "pssms",
     iterations: int = 3,
     evalue: float = 0.01,
     top: int = 30_000,

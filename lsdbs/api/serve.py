@@ -3,6 +3,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from lsdbs.analyses.a3m.analysis import load_method
+from lsdbs.analyses.a3m.options import METHODS
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.files import STANDARD, PathLike, short_name
 from lsdbs.formats.taxonomy import Taxonomy, find_nodes
@@ -10,7 +12,7 @@ from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources
 from lsdbs.master.master import Master
 from lsdbs.master.memory import parse_size
-from lsdbs.options import naming_keywords
+from lsdbs.options import Option, naming_keywords
 from lsdbs.service.client import check_token
 from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT, Settings
 
@@ -29,6 +31,7 @@ def serve(
     taxonomy: PathLike | None = None,
     environmental: PathLike | None = None,
     pairing_database: PathLike | None = None,
+    a3m_method: str = "pssms",
     threads: int | None = None,
     device: str = "auto",
     memory: int | str | None = None,
@@ -55,10 +58,23 @@ def serve(
             check_token(secret)
         if taxonomy is not None:
             Taxonomy(find_nodes(taxonomy))  # a bad file should not wait for the first search
+        load_method(Option("", choices=METHODS, name="a3m_method").parse(a3m_method))
         size = parse_size(max_request, "--max-request")
         by_place = {Path(path).resolve(): name for name, path in named.items()}
-        names = (by_place[Path(path).resolve()] if path else None for path in roles)
-        settings = Settings(host, port, secret, jobs, max_queue, size, keep_days, taxonomy, *names)
+        other, pairing = (by_place[Path(path).resolve()] if path else None for path in roles)
+        settings = Settings(
+            host,
+            port,
+            secret,
+            jobs,
+            max_queue,
+            size,
+            keep_days,
+            taxonomy,
+            other,
+            pairing,
+            a3m_method,
+        )
         run_service(master, named, settings)
 
     run_on_cluster(lead, Resources(threads, device, memory))

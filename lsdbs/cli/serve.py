@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from lsdbs.analyses.a3m.options import METHODS
 from lsdbs.api.serve import serve
 from lsdbs.cli.common import everywhere, tell, token_option
 from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT
@@ -38,6 +39,12 @@ from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST
 )
 @click.option(
     "--pairing-database", metavar="DATABASE", help="Where those pair chains. [the first DATABASE]"
+)
+@click.option(
+    "--a3m-method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    default=METHODS[0],
+    help=f"How those search, as in a3m. [{METHODS[0]}]",
 )
 @everywhere
 def command(quiet: bool, **options: Any) -> None:

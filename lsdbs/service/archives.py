@@ -25,7 +25,6 @@ from lsdbs.master.progress import Progress
 
 MOST_CHAINS = 1000
 
-_OPTIONS = Options()
 _MEMBERS = {Purpose.MAIN: "uniref.a3m", Purpose.ENVIRONMENTAL: "bfd.mgnify30.metaeuk30.smag30.a3m"}
 _WORDS = {"all", "env", "nofilter", "notemplates", "pairgreedy", "paircomplete"}
 
@@ -47,7 +46,7 @@ class Order:
         records = _read_chains(fasta)
         if pairs:
             return cls(records, [Purpose.PAIRING], Thinning(), "paircomplete" in words)
-        thinning = Thinning() if "nofilter" in words else _OPTIONS.thinning
+        thinning = Thinning() if "nofilter" in words else Options().thinning
         return cls(records, [*_MEMBERS][: 1 + ("env" in words)], thinning, False)
 
     def needs(self, purpose: Purpose) -> list[Need]:
@@ -66,12 +65,13 @@ class Archive(NamedTuple):
 def make_archives(
     master: Master,
     databases: Databases,
+    method: str,
     orders: Sequence[Order],
     paths: Sequence[Path],
     progress: Progress,
 ) -> list[Archive]:
     """All the tickets' chains share each pass over a database."""
-    with searching(master, databases, _OPTIONS) as blocks:
+    with searching(master, databases, Options(method=method)) as blocks:
         needs = (need for each in orders for p in each.purposes for need in each.needs(p))
         blocks.find(needs, progress)
     return [_pack(order, blocks, path) for order, path in zip(orders, paths, strict=True)]

@@ -17,7 +17,6 @@ from lsdbs.formats.files import to_text
 from lsdbs.service.manager import JobManager, QueueFull
 from lsdbs.service.requests import ColabFoldRequest, Status
 from lsdbs.service.settings import NO_DISK
-from lsdbs.version import VERSION
 
 log = logging.getLogger("lsdbs")
 
@@ -36,7 +35,7 @@ def colabfold_routes(manager: JobManager) -> APIRouter:
             request = ColabFoldRequest(
                 fasta=form["q"], mode=form.get("mode", "env"), pairs=pairs, names={"fasta": "q"}
             )
-            key = f"{VERSION} {manager.validator.roles_fingerprint()}"
+            key = manager.validator.colabfold_fingerprint()
             return _ticket(manager.submit(request, key, retries=True))
         except QueueFull:
             answer = {"status": "RATELIMIT", "reason": "the queue is full"}

@@ -46,7 +46,7 @@ def run_service(master: Master, databases: Mapping[str, PathLike], settings: Set
         roles = {Purpose.MAIN: main, Purpose.PAIRING: settings.pairing_database or main}
         if settings.environmental:
             roles[Purpose.ENVIRONMENTAL] = settings.environmental
-        validator = RequestValidator(master, kept, settings.taxonomy, roles)
+        validator = RequestValidator(master, kept, settings.taxonomy, roles, settings.a3m_method)
         sys.setswitchinterval(_SWITCH_SECONDS)
         manager = JobManager(
             master, validator, store, settings.max_queue, settings.keep_days * 86400

@@ -21,8 +21,9 @@ class Settings:
     max_request: int  # bytes
     keep_days: float
     taxonomy: PathLike | None
-    environmental: str | None = None  # these two are names of databases
-    pairing_database: str | None = None
+    environmental: str | None  # these two are names of databases
+    pairing_database: str | None
+    a3m_method: str
 
     def __post_init__(self) -> None:
         if self.port not in range(1 << 16):

@@ -46,6 +46,7 @@ from lsdbs.service.requests import (
     SearchRequest,
 )
 from lsdbs.service.sharing import SharedWriter
+from lsdbs.version import VERSION
 
 Results = SearchResults | Alignment | DomainHits
 
@@ -93,6 +94,7 @@ class HmmerWork:
 class ColabFoldWork:
     order: Order
     databases: Databases
+    method: str
     estimate: Estimate
 
 
@@ -108,9 +110,10 @@ class RequestValidator:
         databases: Mapping[str, OpenDatabase],
         taxonomy: PathLike | None,
         roles: Mapping[Purpose, str],
+        a3m_method: str = A3mOptions.method,
     ) -> None:
         """`roles` names the databases of the ColabFold routes."""
-        self._roles = roles
+        self._roles, self._a3m_method = roles, a3m_method
         self._memory, self._opened, self.taxonomy = master.memory, databases, taxonomy
         self.databases = {name: use_database(master, each)[0] for name, each in databases.items()}
 
@@ -122,9 +125,10 @@ class RequestValidator:
             return self._hmmer(request)
         return self._search(request) if isinstance(request, SearchRequest) else self._msa(request)
 
-    def roles_fingerprint(self) -> str:
+    def colabfold_fingerprint(self) -> str:
         """Returns what must be the same for a stored ticket to answer a new one."""
-        return str({p.name: self.databases[name].fingerprint for p, name in self._roles.items()})
+        databases = {p.name: self.databases[name].fingerprint for p, name in self._roles.items()}
+        return f"{VERSION} {self._a3m_method} {databases}"
 
     def _colabfold(self, request: ColabFoldRequest) -> ColabFoldWork:
         order = Order.read(request.file("fasta"), request.mode, request.pairs)
@@ -133,7 +137,8 @@ class RequestValidator:
         searched = (A3mOptions.iterations - 1) * sizes[Purpose.MAIN]
         searched += sum(sizes.get(purpose, 0) for purpose in order.purposes)
         databases = {purpose: self._opened[name] for purpose, name in self._roles.items()}
-        return ColabFoldWork(order, databases, Estimate(residues * searched, "a3m", residues))
+        estimate = Estimate(residues * searched, "a3m", residues)
+        return ColabFoldWork(order, databases, self._a3m_method, estimate)
 
     def _database(self, name: str) -> OpenDatabase:
         if name not in self.databases:
@@ -217,7 +222,7 @@ def run(
     first = works[0]
     if isinstance(first, ColabFoldWork):
         orders = [work.order for work in works if isinstance(work, ColabFoldWork)]
-        return make_archives(master, first.databases, orders, paths, progress)
+        return make_archives(master, first.databases, first.method, orders, paths, progress)
     if isinstance(first, MsaWork):
         return [Alignment(*first.task.run(master, progress), master.report())]
     if isinstance(first, HmmerWork):

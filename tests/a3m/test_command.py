@@ -16,6 +16,11 @@ def planted():
     return plant(Path())
 
 
+@pytest.fixture(params=["pssms", "jackhmmer"])
+def method(request):
+    return request.param
+
+
 def files(folder):
     return {path.name: path.read_text() for path in Path(folder).iterdir()}
 
@@ -24,9 +29,11 @@ def names(text):
     return [name for name, _ in records(text)]
 
 
-def test_a_protein_gets_its_relatives_from_both_databases(planted):
+def test_a_protein_gets_its_relatives_from_both_databases(planted, method):
     chain = planted.chains[0]
-    (line,) = lsdbs.a3m({"mine too": chain}, planted.main, "out", environmental="env.fa")
+    (line,) = lsdbs.a3m(
+        {"mine too": chain}, planted.main, "out", environmental="env.fa", method=method
+    )
     text = files("out")["mine.a3m"]
     query, *rows = records(text)
     assert query == ("mine too", chain)
@@ -89,42 +96,43 @@ def test_a_complex_pairs_each_taxons_best_hits(planted, pairing, taxa):
         assert all(row in planted.proteins[wanted[n]] for n, row in keyed.items())
 
 
-def test_another_database_for_pairing_and_one_without_taxa(planted):
+def test_another_database_for_pairing_and_one_without_taxa(planted, method):
     write_fasta("q.fa", {"duo": ":".join(planted.chains[:2])})
     assert "env.fa: names no taxa" in run("a3m", "q.fa", "env.fa", "-o", "out").stderr
-    found = lsdbs.a3m("q.fa", "env.fa", "out", pairing_database=planted.main)
+    found = lsdbs.a3m("q.fa", "env.fa", "out", pairing_database=planted.main, method=method)
     assert [(line["rows"], line["paired_rows"]) for line in found] == [(4, 3), (4, 3)]
 
 
-def test_chains_without_relatives(planted):
+def test_chains_without_relatives(planted, method):
     odd = {"one": "M", "unknown": "X" * 40, "same": "Q" * 50, "dimer": "MKW:MKW", "odd": "M:UO*B"}
-    lsdbs.a3m(odd, planted.main, "out", environmental="env.fa")
+    lsdbs.a3m(odd, planted.main, "out", environmental="env.fa", method=method)
     found = files("out")
     assert all(found[f"{name}.a3m"] == f">{name}\n{odd[name]}\n" for name in [*odd][:3])
     assert found["dimer.a3m"] == "#3\t2\n>101\nMKW\n"
     assert found["odd.a3m"] == "#1,4\t1,1\n>101\t102\nMUOXB\n>101\nM----\n>102\n-UOXB\n"
 
 
-def test_the_same_files_alone_in_batches_on_ranks_and_after_a_stop(planted, monkeypatch):
+def test_the_same_files_alone_in_batches_on_ranks_and_after_a_stop(planted, method, monkeypatch):
     a, b, c = planted.chains
     entries = {"a": a, "none": "MKWVTFISLL", "bc": f"{b}:{c}", "ab": f"{a}:{b}"}
     words = "a3m", write_fasta("q.fa", entries), planted.main, "--environmental", "env.fa", "-o"
-    run(*words, "together")
-    run(*words, "ranks", ranks=2)
-    monkeypatch.setattr("lsdbs.analyses.a3m.analysis._BATCH_CHAINS", 1)
-    monkeypatch.setattr("lsdbs.analyses.a3m.blocks._TRACED_CELLS", 200)
+    run(*words, "together", "--method", method)
+    run(*words, "ranks", "--method", method, ranks=2)
+    options = {"environmental": "env.fa", "method": method}
+    monkeypatch.setattr(f"lsdbs.analyses.a3m.{method}.BATCH_CHAINS", 1)
+    monkeypatch.setattr("lsdbs.analyses.a3m.pssms._TRACED_CELLS", 200)
 
     def stop(done):
         if done > 0.6:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        lsdbs.a3m("q.fa", planted.main, "resumed", environmental="env.fa", progress=stop)
+        lsdbs.a3m("q.fa", planted.main, "resumed", progress=stop, **options)
     assert any(Path("resumed.checkpoint").glob("*.piece")) and not Path("resumed").exists()
     with pytest.raises(lsdbs.LsdbsError, match="checkpoint"):
-        lsdbs.a3m("q.fa", planted.main, "resumed")
+        lsdbs.a3m("q.fa", planted.main, "resumed", method=method)
     with lsdbs.Session() as session:
-        session.a3m("q.fa", session.open(planted.main), "resumed", environmental="env.fa")
+        session.a3m("q.fa", session.open(planted.main), "resumed", **options)
     assert files("together") == files("ranks") == files("resumed")
 
 

@@ -122,6 +122,15 @@ def test_hmmers_programs(slurm):
     assert Path("out.sto").read_text() == run("search", *inputs, "--outfmt", "stockholm").stdout
 
 
+def test_alignments_for_predictors(slurm):
+    inputs = ROOT / "examples/queries.fasta", PROTEINS
+    job = slurm.submit("a3m", *inputs, "-o", "spread", options=["--nodes=2"])
+    assert slurm.finish(job) == ["COMPLETED"], Path(f"{job}.log").read_text()
+    run("a3m", *inputs, "-o", "alone")
+    spread, alone = (sorted(Path(each).iterdir()) for each in ("spread", "alone"))
+    assert [*map(Path.read_text, spread)] == [*map(Path.read_text, alone)] and len(alone) == 4
+
+
 def test_the_service(slurm, workload, wanted):
     _, queries, database, *options = workload
     log = Path(f"{(job := slurm.submit('serve', database, options=['--nodes=2']))}.log")
@@ -197,7 +206,7 @@ def test_a_sites_default_plugin_is_kept():
         program.chmod(0o755)
     env = {"PATH": f"{Path.cwd()}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     scripts = [each for each in (ROOT / "slurm").iterdir() if "MPI" in each.read_text()]
-    assert len(scripts) == 8
+    assert len(scripts) == 9
     for script in scripts:
         for default, chosen in ("cray_shasta", ""), ("none", "pmi2"), ("(null)", "pmi2"):
             said = run(script, program=["bash"], env=env | {"DEFAULT": default}).stdout

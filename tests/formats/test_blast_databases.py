@@ -13,6 +13,7 @@ from tools import PROTEINS, QUERIES, STORED, read_fasta, refusal, run, write_fas
 import lsdbs
 from lsdbs.database import build
 from lsdbs.database.blast import AsInBlastp, files_behind, has_parsed_ids
+from lsdbs.database.originals import Originals
 from lsdbs.formats import headers
 from lsdbs.formats.alphabet import decode
 from lsdbs.formats.blast import volume
@@ -261,7 +262,7 @@ def test_damage_is_an_error_and_never_a_crash(extension):
         for byte in 0, 0x1B, 0x84, 0xFF:
             file.write_bytes(sound[:place] + bytes([byte]) + sound[place + 1 :])
             try:
-                list(build._batches(["b"], 0))
+                list(build._batches(["b"], Originals(0)))
             except lsdbs.LsdbsError as error:
                 causes.add(str(error))
     wanted = {

@@ -8,6 +8,8 @@ from pathlib import Path
 import emulator
 from tools import PROTEINS, ROOT, thorough
 
+from lsdbs.kernels.selftest import TRIALS
+
 pytestmark = thorough
 
 # It answers in the form that CUDASW++4 does, from a search on the CPU, and says that each took 2 s.
@@ -52,7 +54,8 @@ def test_it_prints_every_table():
     rows = {line.split(" | ")[0][2:]: line.split(" | ")[1:] for line in report.splitlines()}
     assert rows["a batch"][-1] == "2 of 2 |" and rows["one long"][-1] == "1 of 1 |"
     assert all(float(rows[name][0]) > 0 for name in ("distance", "msa", "demux", "epistasis"))
-    assert "8 passed" in report and "racecheck finds nothing" in report and "0 failures" in report
+    assert f"{len(TRIALS)} passed" in report
+    assert "racecheck finds nothing" in report and "0 failures" in report
 
 
 def test_it_fails_on_a_wrong_card():

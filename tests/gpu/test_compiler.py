@@ -38,6 +38,7 @@ def test_no_kernel_spills_and_no_inner_loop_has_grown(nvrtc, architecture):
         "read_pairs",
         "posteriors",
         "snp_pairs",
+        "ungapped",
     }
     clean = " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
     assert [name for name, log in logs.items() if clean not in log] == []

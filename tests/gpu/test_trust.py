@@ -254,4 +254,4 @@ def test_selftest_finds_a_rare_variant_that_is_wrong():
     done = run("selftest", env=env, status=1)
     (line,) = (line for line in done.stdout.splitlines() if " no " in line)
     assert "emulated sm_90  global scores" in line and "rows 28" in line
-    assert "error: 1 of 16 tests failed" in done.stderr
+    assert f"error: 1 of {2 * len(TRIALS)} tests failed" in done.stderr

@@ -186,6 +186,14 @@ def test_tickets_outlive_a_kill_and_ranks_change_nothing(planted):
         assert members(service, tickets[0])[ENVIRONMENTAL][0] == numbered(planted.chains[0][:80])
 
 
+def test_the_method_is_the_services_to_choose(planted):
+    with serving(planted.main, "--a3m-method", "jackhmmer") as service:
+        (block,) = members(service, submit(service, numbered(planted.chains[0])))["uniref.a3m"]
+    for method in "pssms", "jackhmmer":
+        lsdbs.a3m({"101": planted.chains[0]}, planted.main, "out", method=method)
+        assert (Path("out/101.a3m").read_text() == block) == (method == "jackhmmer")
+
+
 def client(script, *arguments):
     """Runs Python with the predictors' packages, and with no pause between a client's polls."""
     needs(CLIENTS.exists(), "the predictors' clients")

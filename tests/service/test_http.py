@@ -134,7 +134,8 @@ def test_openapi_lists_what_the_routes_answer_and_nothing_else(service):
     service.status(failed := service.submit("search", QUERIES, taxids=1), 60)
     for route, methods in described.items():
         for method in map(str.upper, methods):
-            call(method, route, done, body={"fasta": FAMILY.read_text()[:400]})
+            program = {"program": "phmmer"} if route.endswith("hmmer") else {}
+            call(method, route, done, body={"fasta": FAMILY.read_text()[:400], **program})
             for headers in {"Host": "["}, {"Origin": "null"}, {"Content_Length": 1 << 30}:
                 call(method, route, done, **headers)
             call_broken(method, route, None, token="t")

@@ -2,23 +2,17 @@
 
 import logging
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsdbs.analyses.a3m.blocks import Block, Need, Parcel, Purpose, make_blocks
 from lsdbs.analyses.a3m.options import Options
-from lsdbs.analyses.search.hit_lists import HitLists
-from lsdbs.analyses.search.jobs import SearchJobs
-from lsdbs.analyses.search.options import Options as SearchOptions
-from lsdbs.analyses.search.queries import Batch, PackedQueries, Queries, Query
-from lsdbs.analyses.search.rounds import Rounds
-from lsdbs.analyses.search.subjects import OpenDatabase, use_database
-from lsdbs.analyses.search.tracing import PACE
-from lsdbs.database.selection import Selection
+from lsdbs.analyses.a3m.sources import Found, Method, Source
+from lsdbs.analyses.search.subjects import OpenDatabase, path_of, use_database
 from lsdbs.formats.files import PathLike, describe
 from lsdbs.formats.spool import Spool
 from lsdbs.master.master import Master
@@ -28,135 +22,99 @@ from lsdbs.results.table import Arrays
 log = logging.getLogger("lsdbs")
 
 Databases = Mapping[Purpose, PathLike | OpenDatabase]  # several purposes may have the same
-
-_MOST_CELLS = 1 << 25  # of a chain's rows before they are thinned; a thread holds them twice
-_BATCH_CHAINS = 32
-_USUAL_LENGTH = 400
+_Plan = dict[bytes, list[Need]]  # the chains to search one database with, and their blocks there
 
 
-class _Searchable(NamedTuple):
-    """Holds an open database, with what it is searched for."""
-
-    name: str
-    purposes: list[Purpose]
-    jobs: SearchJobs
-    options: SearchOptions
-    select: Callable[[], None]
+def load_method(name: str) -> Method:
+    """Imports only the method that is used, since jackhmmer's needs pyhmmer."""
+    method: Method = import_module(f"{__package__}.{name}").search
+    return method
 
 
 @contextmanager
 def searching(master: Master, databases: Databases, options: Options) -> Iterator["Blocks"]:
     """Keeps the databases open on every rank. The main one comes first."""
-    chosen, opened = options.for_search(), list[_Searchable]()
+    method, sources = load_method(options.method), []
     with ExitStack() as stack:
         for given in dict.fromkeys([databases[Purpose.MAIN], *databases.values()]):
-            database, path = use_database(master, given)
-            opened.append(
-                _Searchable(
-                    describe(path),
-                    [purpose for purpose, each in databases.items() if each == given],
-                    SearchJobs(master, database, Selection(), chosen.scoring),
-                    replace(chosen, db_size=database.manifest.residues),
-                    stack.enter_context(master.keeping_inputs()),
-                )
-            )
-        yield Blocks(master, opened, options)
+            database, _ = use_database(master, given)
+            purposes = [purpose for purpose, each in databases.items() if each == given]
+            select = stack.enter_context(master.keeping_inputs())
+            sources.append(Source(given, database, purposes, select))
+        yield Blocks(master, method, sources, options)
 
 
 class Blocks:
     """Finds the blocks that are needed. `blocks[need]` is then one of them."""
 
-    def __init__(self, master: Master, databases: list[_Searchable], options: Options) -> None:
-        self._master, self._databases, self._options = master, databases, options
+    def __init__(
+        self, master: Master, method: Method, sources: list[Source], options: Options
+    ) -> None:
+        self._master, self._method, self._sources, self._options = master, method, sources, options
         self._spool, self._places = Spool(master.scratch), dict[object, tuple[int, int]]()
-        self._learners: set[bytes] = set()  # the chains whose PSSMs the other databases need
 
     def identity(self) -> dict[str, object]:
-        found = {
-            p: each.jobs.database.fingerprint for each in self._databases for p in each.purposes
-        }
+        found = {p: each.database.fingerprint for each in self._sources for p in each.purposes}
         databases = {f"{p.name.lower()} database": found.get(p, "none") for p in Purpose}
         return databases | self._options.identity()
 
     def find(self, needs: Iterable[Need], progress: Progress) -> None:
-        """Iterates on the main database, and searches each other one with the last PSSMs."""
-        plans: list[dict[bytes, list[Need]]] = [{} for _ in self._databases]
-        for need in dict.fromkeys(needs):
-            for database, plan in zip(self._databases, plans, strict=True):
-                if need.purpose in database.purposes:
-                    plans[0].setdefault(need.chain, [])
-                    plan.setdefault(need.chain, []).append(need)
-        self._learners = {chain for plan in plans[1:] for chain in plan}
-        costs = [
-            sum(map(len, plan)) * database.jobs.database.manifest.residues
-            for database, plan in zip(self._databases, plans, strict=True)
-        ]
+        """Iterates on the main database, and searches each other one with the last profiles."""
+        plans = self._plan(needs)
+        sizes = [source.database.manifest.residues for source in self._sources]
+        costs = [size * sum(map(len, plan)) for size, plan in zip(sizes, plans, strict=True)]
         costs[0] *= self._options.iterations
         progress, done, whole = rising(progress), 0, sum(costs)
-        for database, plan, cost in zip(self._databases, plans, costs, strict=True):
-            if plan:
-                self._search(database, plan, stage(progress, done / whole, (done + cost) / whole))
-            done += cost
+        for source, plan, cost in zip(self._sources, plans, costs, strict=True):
+            if not plan:
+                continue
+            _warn_if_nothing_can_pair(source, plan)
+            part = stage(progress, done / whole, (done := done + cost) / whole)
+            profiles = None if plan is plans[0] else map(self._recall, plan)
+            for batch in self._method(self._master, source, self._options, [*plan], profiles, part):
+                for each in batch if profiles is None else ():
+                    if any(each.chain in later for later in plans[1:]):
+                        self._keep(each.chain, each.profile)
+                self._make_blocks([each for each in batch if plan[each.chain]], plan)
 
     def __getitem__(self, need: Need) -> Block:
         """Returns a block, which is empty if no database serves its purpose."""
-        if not any(need.purpose in each.purposes for each in self._databases):
+        if not any(need.purpose in each.purposes for each in self._sources):
             return Block.of([])
         return Block(*self._recall(need))
 
-    def _search(
-        self, database: _Searchable, plan: dict[bytes, list[Need]], progress: Progress
-    ) -> None:
-        database.select()
-        pairs = any(need.purpose is Purpose.PAIRING for own in plan.values() for need in own)
-        if pairs and not database.jobs.database.distinct_taxa().any():
-            log.warning("%s: names no taxa, so no rows can be paired", database.name)
-        is_main, jobs, options = database is self._databases[0], database.jobs, database.options
-        queries = (Query("chain", each) if is_main else self._recall(each) for each in plan)
-        given, done = Queries(queries, True, self._master.scratch), 0
-        for batch in given.batches(_BATCH_CHAINS):
-            before, done = done, done + batch.sequences.residues
-            part = stage(progress, before / given.residues, done / given.residues)
-            if is_main:
-                batch, lists, _ = Rounds(jobs, batch, options, part).finish()
-                self._keep_profiles(batch, options)
-            else:
-                lists = jobs.scan(batch.packed(options), options, part)()
-            self._make_blocks(batch, lists, plan, options)
+    def _plan(self, needs: Iterable[Need]) -> list[_Plan]:
+        plans: list[_Plan] = [{} for _ in self._sources]
+        for need in dict.fromkeys(needs):
+            for source, plan in zip(self._sources, plans, strict=True):
+                if need.purpose in source.purposes:
+                    plans[0].setdefault(need.chain, [])
+                    plan.setdefault(need.chain, []).append(need)
+        return plans
 
-    def _keep_profiles(self, batch: Batch, options: SearchOptions) -> None:
-        """Gives each a PSSM, so that its scores do not depend on the others in its batch."""
-        for query in batch:
-            if query.codes in self._learners:
-                profile = query.profile_under(options.scoring)
-                self._keep(query.codes, query._replace(profile=profile))
-
-    def _make_blocks(
-        self, batch: Batch, lists: HitLists, plan: dict[bytes, list[Need]], options: SearchOptions
-    ) -> None:
-        wanted = [(k, query) for k, query in enumerate(batch) if plan[query.codes]]
-        counts = [min(lists.kept[k], _MOST_CELLS // len(query.codes)) for k, query in wanted]
-
-        def parcel(number: int) -> Parcel:
-            place, query = wanted[number]
-            hits = lists.read(place, range(counts[number]))
-            return Parcel(plan[query.codes], PackedQueries.of([query], options.scoring), hits)
-
+    def _make_blocks(self, found: list[Found], plan: _Plan) -> None:
         def deliver(number: int, arrays: Arrays) -> None:
             own = iter(arrays)
-            for need in plan[wanted[number][1].codes]:
+            for need in plan[found[number].chain]:
                 self._keep(need, list(islice(own, len(Block._fields))))
 
-        seconds = [
-            (1 + count) * len(query.codes) * max(len(query.codes), _USUAL_LENGTH) / PACE
-            for count, (_, query) in zip(counts, wanted, strict=True)
-        ]
-        if wanted:
-            work = partial(make_blocks, options, self._options.min_query_coverage)
-            self._master.map(work, parcel, seconds, deliver).wait()
+        if found:
+            self._master.map(
+                partial(make_blocks, self._options.min_query_coverage),
+                lambda number: Parcel(plan[found[number].chain], found[number].parcel()),
+                [each.seconds for each in found],
+                deliver,
+            ).wait()
 
     def _keep(self, key: object, value: object) -> None:
         self._places[key] = self._spool.append(data := pickle.dumps(value)), len(data)
 
     def _recall(self, key: object) -> Any:
         return pickle.loads(self._spool.read(*self._places[key]))
+
+
+def _warn_if_nothing_can_pair(source: Source, plan: _Plan) -> None:
+    pairs = any(need.purpose is Purpose.PAIRING for needs in plan.values() for need in needs)
+    stretches = source.database.stretches()
+    if pairs and not any(source.database.taxa_of(each)[0].any() for each in stretches):
+        log.warning("%s: names no taxa, so no rows can be paired", describe(path_of(source.given)))

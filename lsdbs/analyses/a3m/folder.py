@@ -72,7 +72,7 @@ def _write(
             **dict(zip(("rows", "effective"), main.depth, strict=True)),
             "environmental_rows": environmental.depth[0] - 1,
             "environmental_effective": environmental.depth[1] - 1,
-            "paired_rows": sum(bool(row.bits) for row in paired[k]),
+            "paired_rows": sum(row.has_residues for row in paired[k]),
             "colabfold": name,
             "boltz": for_boltz,
         }
@@ -101,7 +101,9 @@ def _as_colabfolds(
 def _as_boltzs(chain: bytes, paired: Sequence[Row], unpaired: Sequence[Row]) -> Iterator[bytes]:
     """Yields a table in which the rows of different chains with the same key are a pair."""
     keyed = [(0, letters_of(chain))]
-    keyed += [(k, row.letters) for k, row in enumerate(paired[: _MOST_PAIRED - 1], 1) if row.bits]
+    keyed += [
+        (k, row.letters) for k, row in enumerate(paired[: _MOST_PAIRED - 1], 1) if row.has_residues
+    ]
     keyed += [(-1, row.letters) for row in unpaired]
     yield b"key,sequence\n"
     yield from (b"%d,%s\n" % each for each in keyed[:_MOST_ROWS])

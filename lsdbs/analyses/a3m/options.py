@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from lsdbs import options
 from lsdbs.analyses.options import percentage
-from lsdbs.analyses.search.options import Options as SearchOptions
 from lsdbs.analyses.search.options import diversity_option, max_identity_option
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.thinning import Thinning
 from lsdbs.options import Range, Scope, option
+
+METHODS = "pssms", "jackhmmer"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +25,18 @@ class Options(options.Options):
         "Pair the taxa that two chains hit, or only those that all do.",
         choices=("greedy", "complete", "none"),
     )
+    method: str = option(
+        "pssms",
+        "How the databases are searched; jackhmmer needs the extra hmmer.",
+        choices=METHODS,
+    )
     iterations: int = option(
         3,
         "The most rounds on the main database.",
         "N",
         check=Range(1, 100, "from 1 to 100", whole=True),
     )
-    evalue: float = option(0.01, "The highest E-value of a row.", "X", check=Range(0, 10))
+    evalue: float = option(0.01, "The highest E-value of a row.", "X", check=Range(1e-300, 10))
     top: int = option(
         30_000, "The hits to choose from, in each database.", "N", check=Range(1, 10**6, whole=True)
     )
@@ -43,7 +49,3 @@ class Options(options.Options):
     @property
     def thinning(self) -> Thinning:
         return Thinning(self.max_identity, self.diversity)
-
-    def for_search(self) -> SearchOptions:
-        chosen = {"iterations": self.iterations, "evalue": self.evalue, "top": self.top}
-        return SearchOptions.choose(chosen | {"query_type": "protein"})

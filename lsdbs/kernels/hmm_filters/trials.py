@@ -33,7 +33,7 @@ def _candidates(device: Device, copies: int) -> Answers:
     pairs = Filters([_model(long), _model(short)]).candidates(device, Subjects.all_of(sequences))
     passes = np.zeros((len(sequences), 2), bool)
     passes[pairs["subject"], pairs["model"]] = True
-    return [passes]
+    return [np.packbits(passes, axis=1)]
 
 
 def _workload(device: Device, bundles: int) -> Workload:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lsdbs.analyses.hmm.alignment import Alignment, Letters, Page, included_rows
-from lsdbs.analyses.hmm.hits import HitList, Label
+from lsdbs.analyses.hmm.hits import Domain, HitList, Label
 from lsdbs.analyses.hmm.output.credit import VERSION
 from lsdbs.formats.files import to_bytes
 from lsdbs.formats.outputs import Write
@@ -104,12 +104,12 @@ def a3m_records(hit_list: HitList) -> Iterator[str]:
     query = hit_list.summary.query
     yield f">{query.title}\n{hit_list.summary.letters}\n"
     for label, domain in included_rows(hit_list):
-        row = (
-            "-" * (domain.model_from - 1)
-            + domain.sequence_row
-            + "-" * (query.length - domain.model_to)
-        )
-        pairs = zip(domain.model_row, domain.sequence_row, strict=True) if "*" in row else ()
-        for model, letter in pairs:
-            row = row.replace("*", "x" if model == "." else "X", letter == "*")
-        yield f">{label.title}\n{row}\n"
+        yield f">{label.title}\n{a3m_row(domain, query.length)}\n"
+
+
+def a3m_row(domain: Domain, nodes: int) -> str:
+    row = "-" * (domain.model_from - 1) + domain.sequence_row + "-" * (nodes - domain.model_to)
+    pairs = zip(domain.model_row, domain.sequence_row, strict=True) if "*" in row else ()
+    for model, letter in pairs:  # readers know no stop
+        row = row.replace("*", "x" if model == "." else "X", letter == "*")
+    return row
