@@ -16,7 +16,7 @@ if [ -z "$SLURM_MPI_TYPE" ] && scontrol show config | grep -Eq '^MpiDefault *= .
 fi
 
 if [ -z "$LSDBS_TOKEN" ]; then
-    [ -s lsdbs-token ] || (umask 077 && head -c 24 /dev/urandom | base64 >lsdbs-token) || exit
+    [ -s lsdbs-token ] || (umask 077 && head -c 24 /dev/urandom | base64 | tr /+ _- >lsdbs-token) || exit
     export LSDBS_TOKEN=$(<lsdbs-token)
 fi
 

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 log = logging.getLogger("lsdbs")
 
 # Some clients of these routes double the first slash, and Protenix can put a token only there.
-_COLABFOLD = re.compile(r"(?:/token/(.+?))?/*(/(?:ticket/|result/download/|queue).*)", re.DOTALL)
+_COLABFOLD = re.compile(r"(?:/token/([^/]+))?/+((?:ticket/|result/download/|queue).*)", re.DOTALL)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -65,7 +65,7 @@ class Guard:
         headers = Headers(scope=scope)
         tokens = [_credentials(headers, "bearer").encode()]
         if colabfold := _COLABFOLD.fullmatch(scope["path"]):
-            scope = {**scope, "path": colabfold[2]}
+            scope = {**scope, "path": f"/{colabfold[2]}"}
             tokens += _other_tokens(headers, colabfold[1] or "")
         is_guarded = bool(colabfold) or scope["path"].startswith("/api/")
         refusal = self._refusal(headers, is_guarded, tokens)
