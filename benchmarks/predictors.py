@@ -39,7 +39,7 @@ def depth(stopwatch: Stopwatch) -> None:
     data.made("decoyed", [*data.read("swissprot.fasta"), *decoys])
     data.write("chains.fasta", ((f"q{k}", residues) for k, (_, residues) in enumerate(queries)))
     cpu, own = Cpu.choose(), list[int]()
-    for name, (found, seconds) in _run_all("chains.fasta", "decoyed"):
+    for name, (found, seconds) in _run_all("chains.fasta", "decoyed", "lsdbs, jackhmmer"):
         depths = [
             effective_depth(cpu, query.encode(), [row.encode() for _, row in rows])
             for (_, query), rows in zip(queries, found, strict=True)
@@ -116,7 +116,7 @@ def accuracy(folder: Path) -> None:
             for family, rows in zip(families, found, strict=True)
             for member, counts in _judge(family, rows)
         }
-        for name, (found, _) in _run_all("firsts.fasta", database)
+        for name, (found, _) in _run_all("firsts.fasta", database, "jackhmmer, AlphaFold")
     }
     shared = set.intersection(*map(set, judged.values()))
     print(f"  {len(shared):,} of {len(members) - len(families):,} members are found by all")
@@ -155,7 +155,9 @@ def _residues(row: str) -> str:
     return "".join(filter(str.isalpha, row)).upper()
 
 
-def _run_all(queries: str, database: str) -> Iterator[tuple[str, tuple[list[Rows], float]]]:
+def _run_all(
+    queries: str, database: str, left_out: str
+) -> Iterator[tuple[str, tuple[list[Rows], float]]]:
     """Yields each tool's rows and processor seconds. lsdbs-jackhmmer has jackhmmer's results."""
     tools: dict[str, Tool] = {
         "lsdbs": partial(_lsdbs, "pssms"),
@@ -164,6 +166,7 @@ def _run_all(queries: str, database: str) -> Iterator[tuple[str, tuple[list[Rows
     }
     if shutil.which("mmseqs"):
         tools["MMseqs2"] = _mmseqs
+    del tools[left_out]
     for name, tool in tools.items():
         before = sum(os.times()[2:4])
         with one_core():

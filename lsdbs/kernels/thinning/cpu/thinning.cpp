@@ -62,8 +62,7 @@ bool covers_a_shallow_position(const Row& row, const int* depths, int diversity)
 
 }  // namespace
 
-void thin(AlignedRows given, double max_identity, int diversity, bool* is_kept,
-          const bool* halted) {
+void thin(QueryRows given, double max_identity, int diversity, bool* is_kept, const bool* halted) {
   const auto [letters, count, width] = given;
   std::vector<Row> rows;
   std::vector<int> bands;

@@ -6,13 +6,13 @@
 namespace lsdbs {
 
 // The first row is the query, and the others are in order of merit. A gap is `-`.
-struct AlignedRows {
+struct QueryRows {
   const uint8_t* letters;  // [row][position]
   int64_t count;
   int width;
 };
 
 // Marks the rows to keep. docs/algorithms.md has the rules.
-void thin(AlignedRows rows, double max_identity, int diversity, bool* kept, const bool* halted);
+void thin(QueryRows rows, double max_identity, int diversity, bool* kept, const bool* halted);
 
 }  // namespace lsdbs
