@@ -1,7 +1,5 @@
-import os
 from collections.abc import Callable
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -14,11 +12,9 @@ from lsdbs.analyses.a3m.options import Options
 from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of
 from lsdbs.api.calls import run_analysis
 from lsdbs.database.blast import files_behind
-from lsdbs.errors import UsageError
-from lsdbs.formats.extensions import check_folder_name, check_outputs
+from lsdbs.formats.extensions import check_output_folder
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.folders import anchor, whole_folder
-from lsdbs.formats.outputs import is_stream
 from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
@@ -64,10 +60,7 @@ def a3m(
         if pairing_database is not None:
             databases[Purpose.PAIRING] = as_subjects(pairing_database, "pairing_database")
         inputs = [path, *chain(*(files_behind(path_of(each)) for each in databases.values()))]
-        check_outputs(output, None, inputs)
-        if not os.fspath(output) or is_stream(output) or Path(output).is_file():
-            raise UsageError(f"each record gets a file, so name a folder, not {str(output)!r}")
-        check_folder_name(output)
+        check_output_folder(output, inputs, "record")
         entries = list(read_complexes(path))
 
         with (

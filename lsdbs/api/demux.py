@@ -1,7 +1,5 @@
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from lsdbs.analyses.reads.batch import MOST_READS, Batch, ReadFile
@@ -11,11 +9,9 @@ from lsdbs.analyses.reads.demux.job import DemuxJob
 from lsdbs.analyses.reads.letters import encode
 from lsdbs.analyses.reads.stream import can_resume, resume, run_batches
 from lsdbs.api.calls import run_analysis
-from lsdbs.errors import UsageError
-from lsdbs.formats.extensions import check_folder_name, check_outputs
+from lsdbs.formats.extensions import check_output_folder
 from lsdbs.formats.files import PathLike
 from lsdbs.formats.folders import anchor, whole_folder
-from lsdbs.formats.outputs import is_stream
 from lsdbs.formats.records import SequenceSource, as_file
 from lsdbs.master.master import CHECKPOINT_SECONDS, Master
 from lsdbs.master.progress import unwatched
@@ -50,10 +46,7 @@ def demux(
         forward = None if primers is None else as_file(primers, "primers")
         reverse = None if reverse_primers is None else as_file(reverse_primers, "reverse_primers")
         inputs = [path, tags, *filter(None, [forward, reverse])]
-        check_outputs(output, None, inputs)
-        if not os.fspath(output) or is_stream(output) or Path(output).is_file():
-            raise UsageError(f"each sample gets a file, so name a folder, not {str(output)!r}")
-        check_folder_name(output)
+        check_output_folder(output, inputs, "sample")
         design = Design.read(forward, reverse, tags, primer_errors, tag_errors)
         source = ReadFile(path)
         ending = ".fastq" if source.has_qualities else ".fasta"

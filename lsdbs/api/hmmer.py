@@ -39,7 +39,8 @@ def run_program(
     options = Options(program=flags.program, flags=flags.deciding())
     paths = {name: flags[name] for name in OUTPUTS if flags[name]}
     paths = {name: path for name, path in ({"-o": STANDARD} | paths).items() if path != os.devnull}
-    anchor = next((paths[n] for n in OUTPUTS if n in paths and not is_stream(paths[n])), None)
+    on_disk = {name: path for name, path in paths.items() if not is_stream(path)}
+    anchor = next((on_disk[name] for name in OUTPUTS if name in on_disk), None)
 
     def write(hit_lists: Iterable[HitList], scratch: Path | None, claimed: str | None) -> None:
         with ExitStack() as stack:
@@ -57,7 +58,7 @@ def run_program(
     def lead(master: Master) -> None:
         from lsdbs.analyses.hmm.analysis import HmmSearch  # a service's client needs no pyhmmer
 
-        check_distinct({n: p for n, p in paths.items() if not is_stream(p)}, [models, sequences])
+        check_distinct(on_disk, [models, sequences])
         source = Streamed(sequences) if options.scans else _choose_source(sequences)
         with master.producing(anchor, checkpoint_every):
             search = HmmSearch(master, options, models, source)
@@ -70,7 +71,7 @@ def run_program(
         from lsdbs.api.remote import connect, fetch_results, hmmer_request
         from lsdbs.results.base import read_file
 
-        check_distinct({n: p for n, p in paths.items() if not is_stream(p)}, [models, sequences])
+        check_distinct(on_disk, [models, sequences])
         client = connect(server, None)
         if (database := _served_as(sequences, client.databases())) is None:
             log.warning(

@@ -139,6 +139,10 @@ class Database:
                 found.append(";".join(map(str, listed)))
         return found
 
+    def first_taxa(self, ordinals: NDArray[np.int64]) -> list[int]:
+        """Returns the first of each sequence's taxa, or 0 if it has none."""
+        return [int(taxa.partition(";")[0] or 0) for taxa in self.taxon_lists(ordinals)]
+
     def with_final_stops(self, subjects: range) -> NDArray[np.int64]:
         """Returns those of the subjects whose records ended with a `*`, which is not stored."""
         bounds = np.array([subjects.start]), np.array([subjects.stop - 1])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import COMPRESSED, STANDARD, PathLike, extension, writing
-from lsdbs.formats.outputs import compression_of, refuse_overwriting
+from lsdbs.formats.outputs import compression_of, is_stream, refuse_overwriting
 from lsdbs.formats.wording import either
 
 log = logging.getLogger("lsdbs")
@@ -114,6 +114,14 @@ def check_outputs(
             raise UsageError(f"{path}: {flags[name]} writes {own}, and not {extension(path)} files")
         if own and extension(path) in _PROMISING - _extensions_of(own.lower()):
             _warn_of_extension(path, own)
+
+
+def check_output_folder(output: PathLike, inputs: Sequence[PathLike], item: str) -> None:
+    """Refuses an output that cannot be a folder with a file for each `item`, such as a sample."""
+    check_outputs(output, None, inputs)
+    if not os.fspath(output) or is_stream(output) or Path(output).is_file():
+        raise UsageError(f"each {item} gets a file, so name a folder, not {str(output)!r}")
+    check_folder_name(output)
 
 
 def check_distinct(outputs: Mapping[str, PathLike], inputs: Sequence[PathLike]) -> None:

@@ -79,7 +79,7 @@ def _align(
         hsps = first_hsps(database, cpu, query, options, hits)
         found = hsps.records["alignment"]
         ordinals, places = np.unique(hits["ordinal"], return_inverse=True)
-        titles, taxa = database.headers(ordinals), database.taxon_lists(ordinals)
+        titles, taxa = database.headers(ordinals), database.first_taxa(ordinals)
         rows = a3m_rows(*hsps.rows(), found["qstart"], length).split()
         all_bits = statistics.bit_scores(hits["corrected"]).tolist()
         for hit, own, place, bits, row in zip(hits, found, places, all_bits, rows, strict=True):
@@ -89,5 +89,5 @@ def _align(
                 (own["qstart"], own["qend"], length),
                 (own["sstart"], own["send"], hit["length"]),
             )
-            yield Row(header, bytes(row), int(taxa[place].partition(";")[0] or 0), bits)
+            yield Row(header, bytes(row), taxa[place], bits)
     database.check_sizes()

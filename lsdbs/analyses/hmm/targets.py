@@ -157,8 +157,7 @@ class _Stored(Targets):
         return self._database.headers_as_written(self._database.ordinals[places["key"]])
 
     def taxa(self, places: Places) -> list[int]:
-        lists = self._database.taxon_lists(self._database.ordinals[places["key"]])
-        return [int(taxa.partition(";")[0] or 0) for taxa in lists]
+        return self._database.first_taxa(self._database.ordinals[places["key"]])
 
     def check(self) -> None:
         self._database.check_sizes()
