@@ -25,8 +25,8 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.ranking import Hits
 from lsdbs.analyses.search.scan import LocalScan
-from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
+from lsdbs.database.temporary import open_database
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.kernels.devices import Device
 from lsdbs.master.cluster import run_on_cluster

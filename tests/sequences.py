@@ -57,6 +57,26 @@ def mutated(rng, sequence, rate=0.2, letters=AMINO_ACIDS):
     return "".join(letter for letter, _ in evolved(rng, sequence, rate, letters)) or sequence
 
 
+def substituted(rng, sequence, count, letters=AMINO_ACIDS):
+    """A relative of the same length, which differs at up to `count` places."""
+    changed = list(sequence)
+    for _ in range(count):
+        changed[rng.randrange(len(changed))] = rng.choice(letters)
+    return "".join(changed)
+
+
+def redundant(rng, roots, most=6, letters=AMINO_ACIDS):
+    """Each root with some copies and near-copies, all shuffled, as UniProt has them."""
+    members = []
+    for root in roots:
+        own = [root]
+        for _ in range(rng.randint(0, most)):
+            changes = rng.choice([0, 1, 2, len(root) // 25])
+            own.append(substituted(rng, rng.choice(own), changes, letters))
+        members += own
+    return rng.sample(members, len(members))
+
+
 def random_scoring(rng):
     """An asymmetric matrix of any scale, with gap costs from none to prohibitive."""
     scale = rng.choice([1, 4, 4, 12, 40, 127])

@@ -10,6 +10,8 @@ import forking
 import pytest
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 
+import lsdbs
+
 ROOT = Path(__file__).parent.parent
 QUERIES, PROTEINS = ROOT / "examples/queries.fasta", ROOT / "examples/proteins.fasta"
 FAMILY, STORED = ROOT / "examples/family.fasta", ROOT / "tests/stored"
@@ -97,3 +99,8 @@ def write_fasta(path, sequences):
     )
     Path(path).write_text("".join(f">{header}\n{residues}\n" for header, residues in named.items()))
     return path
+
+
+def contents(database):
+    """The facts of a database that do not depend on how it is stored."""
+    return {k: fact for k, fact in lsdbs.info(database).items() if not k.startswith("saved_")}

@@ -16,8 +16,8 @@ from unittest.mock import patch
 from lsdbs.analyses.search.jobs import SearchJobs
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.queries import PackedQueries, Query
-from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
+from lsdbs.database.temporary import open_database
 from lsdbs.formats.fasta import read_fasta
 from lsdbs.master.cluster import run_on_cluster
 from lsdbs.master.hardware import Resources

@@ -8,8 +8,8 @@ import numpy as np
 from lsdbs.analyses.search.id_list import look_up
 from lsdbs.api.calls import run_alone
 from lsdbs.database.blast import as_database, files_behind
-from lsdbs.database.build import open_database
 from lsdbs.database.reader import Database
+from lsdbs.database.temporary import open_database
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alphabet import decode
 from lsdbs.formats.extensions import check_outputs, choose_format

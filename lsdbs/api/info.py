@@ -1,10 +1,12 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lsdbs.api.calls import run_alone
 from lsdbs.database.blast import find_blast
-from lsdbs.database.manifest import Manifest
 from lsdbs.database.reader import Database
+from lsdbs.database.sequences import Kinship
 from lsdbs.formats.blast.aliases import BlastDatabase
 from lsdbs.formats.files import PathLike
 from lsdbs.kernels.gpu.discovery import find_gpus
@@ -28,13 +30,19 @@ def info(path: PathLike | None = None) -> dict[str, Any]:
             return _describe_results(path)
         database = guarded(Database(Path(path)))
         database.verify()
-        return describe_database(database.manifest)
+        return describe_database(database)
 
     return run_alone(describe, {"path": path})
 
 
-def describe_database(manifest: Manifest) -> dict[str, Any]:
-    """Returns facts that do not depend on whether the database was made at once or by appends."""
+def describe_database(database: Database) -> dict[str, Any]:
+    """Returns its facts. Only the savings depend on whether it was made at once or by appends."""
+    manifest, saved = database.manifest, np.zeros(len(Kinship))
+    for subjects in database.stretches():
+        database.verify_offsets(subjects.start, subjects.stop)
+        lengths = database.subjects.part(subjects.start, subjects.stop).lengths()
+        saved += np.bincount(database.kinship(subjects), lengths, len(Kinship))
+    _, by_relatives, by_copies = (saved / manifest.residues).tolist()
     return {
         "kind": "database",
         "sequences": manifest.sequences,
@@ -43,6 +51,8 @@ def describe_database(manifest: Manifest) -> dict[str, Any]:
         "bytes": sum(each.size for name, each in manifest.files.items() if name != "id_segments"),
         "checksum": manifest.checksum,
         "has_index": "ids" in manifest.files,
+        "saved_by_copies": by_copies,
+        "saved_by_groups": by_copies + by_relatives,
     }
 
 

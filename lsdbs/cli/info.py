@@ -31,4 +31,5 @@ def _lines(facts: dict[str, object]) -> Iterator[str]:
             yield ""
             yield from table_lines(value)
         else:
-            yield f"{name.replace('_', ' '):{width}}  {show(value)}"
+            shown = f"{value:.1%} of the residues" if name.startswith("saved_") else show(value)
+            yield f"{name.replace('_', ' '):{width}}  {shown}"

@@ -1,65 +1,65 @@
-"""Makes a database from FASTA files and BLAST's databases, either to keep or as a temporary one."""
+"""Makes a database from FASTA files and BLAST's databases, or appends to one.
 
-import logging
+It reads the records and stages them in sorted runs, and then merges those and finds the groups.
+"""
+
 import os
-import shlex
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
-from lsdbs.database.blast import AsInBlastp, find_blast
-from lsdbs.database.blast_copy import BlastCopy
+from lsdbs.database import runs
+from lsdbs.database.blocks import Block
+from lsdbs.database.draft import Draft
+from lsdbs.database.id_writer import IdWriter
 from lsdbs.database.manifest import DATA_FILES, MANIFEST, OPTIONAL_FILES, SOURCE, Manifest
 from lsdbs.database.originals import Originals
 from lsdbs.database.reader import Database
-from lsdbs.database.writer import RUN_BYTES, IndexWriter, write_records
+from lsdbs.database.sources import Sources
+from lsdbs.database.staging import Merge, stage
+from lsdbs.database.writer import Writer
 from lsdbs.errors import LsdbsError, UsageError
-from lsdbs.formats.batches import Batch, in_batches
-from lsdbs.formats.blast.aliases import BlastDatabase
-from lsdbs.formats.fasta import read_fasta
-from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, reading, writing
+from lsdbs.formats.batches import Integers
+from lsdbs.formats.files import PathLike, writing
 from lsdbs.formats.locks import confirm_locks
 from lsdbs.formats.outputs import claim, flush_to_disk, temporary_beside
+from lsdbs.threads import map_ahead
 
-log = logging.getLogger("lsdbs")
-
-LONGEST_SUBJECT = 2_000_000_000  # positions are 32-bit
-_SLOW_TO_CONVERT = 2 * 10**9  # bytes of a BLAST database
+THREAD_BYTES = 4 * runs.RUN_BYTES  # for the largest block and its sorted copy, and one that waits
 
 
-def build_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
+def build_database(
+    paths: Sequence[PathLike], output: PathLike, threads: int = 1, checkpoint_every: float = 0
+) -> Manifest:
     """Writes a database whole or not at all. It may replace an older one, but nothing else."""
     with claim(output), writing(output):
-        target = Path(output).resolve()
+        target, sources = Path(output).resolve(), Sources(paths)
         if target.exists() and target.samefile("."):
             raise UsageError(f"{output}: makedb would replace the current folder; name a new one")
         if target.exists() and not _holds_only_a_database(target):
             raise LsdbsError(f"{output}: exists, and is not a database that makedb may replace")
-        draft, old = temporary_beside(target), temporary_beside(target)
-        draft.mkdir()
-        try:
-            if target.exists():
-                shutil.copymode(target, draft)
-            manifest, originals = Manifest(), Originals(0)
-            with closing(IndexWriter(draft, manifest, 0)) as index:
-                batches = _batches(sources, originals)
-                write_records(draft, manifest, batches, RUN_BYTES, True, index, originals=originals)
-            flush_to_disk(draft)
-            confirm_locks()
-            if target.exists():
-                target.rename(old)
-            draft.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-            shutil.rmtree(draft, ignore_errors=True)
-            shutil.rmtree(old, ignore_errors=True)
-    return manifest
+        draft, old = (
+            Draft(target, None, sources.identity, checkpoint_every),
+            temporary_beside(target),
+        )
+        with draft.kept_if_stopped():
+            _write(draft, sources, None, threads)
+            try:
+                confirm_locks()
+                if target.exists():
+                    target.rename(old)
+                draft.files.folder.rename(target)
+            finally:
+                if old.exists() and not target.exists():
+                    old.rename(target)
+                shutil.rmtree(old, ignore_errors=True)
+    return draft.progress.manifest
 
 
-def extend_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
+def extend_database(
+    paths: Sequence[PathLike], output: PathLike, threads: int = 1, checkpoint_every: float = 0
+) -> Manifest:
     """Appends records, and indexes all ids that are not yet in the index.
 
     No stored byte changes, so neither a kill nor a running search suffers.
@@ -68,97 +68,79 @@ def extend_database(sources: Sequence[PathLike], output: PathLike) -> Manifest:
     if not folder.is_dir():
         raise LsdbsError(f"{output}: there is no such database to append to")
     with claim(folder), writing(output):
-        database = Database(folder)
-        database.verify_ends()
-        manifest = database.manifest
-        for name, stored in manifest.files.items():
+        base, sources = Database(folder), Sources(paths)
+        base.verify_ends()
+        for name, stored in base.manifest.files.items():
             if (status := (folder / name).stat()).st_nlink > 1 and status.st_size > stored.size:
                 raise LsdbsError(f"{output}: is hard-linked to a longer database; append to a copy")
+        draft = Draft(folder.resolve(), base.manifest, sources.identity, checkpoint_every)
         try:
-            batches = _batches(sources, originals := Originals(manifest.sequences))
-            with closing(IndexWriter(folder, manifest, database.indexed)) as index:
-                for ordinals in database.stretches(database.indexed):
-                    index.add(database.headers_in(ordinals))
-                write_records(
-                    folder, manifest, batches, RUN_BYTES, True, index, originals=originals
-                )
-            flush_to_disk(folder)
+            with draft.kept_if_stopped():
+                _write(draft, sources, base, threads)
         finally:
-            kept = Manifest.load(folder).files
-            for name, stored in kept.items():
-                confirm_locks()
-                os.truncate(folder / name, stored.size)
-            for name in {*OPTIONAL_FILES} - {*kept}:
-                (folder / name).unlink(missing_ok=True)
-    return manifest
+            if not draft.is_saved:
+                _cut_to_manifest(folder)
+    return draft.progress.manifest
 
 
-def open_database(path: PathLike, memory: int) -> Database:
-    """Opens a database, or makes a temporary one without an index, from FASTA or from BLAST's."""
-    if blast := find_blast(path):
-        _check_room(blast)
-        with _temporary(blast.read_encoded(), None) as folder:
-            return BlastCopy(folder, memory, blast.name, isinstance(path, AsInBlastp))
-    if path != STANDARD and Path(path).is_dir():
-        return Database(Path(path), memory)
-    with _temporary(_batches([path], originals := Originals(0)), originals) as folder:
-        return Database(folder, memory)
+def _write(draft: Draft, sources: Sources, base: Database | None, threads: int) -> None:
+    writer = Writer(draft.files.folder, draft.progress.manifest)
+    if not draft.progress.is_read:
+        with closing(IdWriter(writer.files, base.indexed if base else 0)) as index:
+            if base:
+                writer.catch_up(base)
+                for ordinals in base.stretches(base.indexed):
+                    index.add(base.headers_in(ordinals))
+            _stage(draft, writer, index, sources, base.manifest.sequences if base else 0, threads)
+            index.end_segment()
+        draft.progress.is_read = True
+    if draft.progress.runs:
+        _merge(draft, writer, threads)
+    writer.files.flush()
+    draft.progress.manifest.save(writer.files.folder)
+    flush_to_disk(writer.files.folder)
 
 
-@contextmanager
-def _temporary(batches: Iterable[Batch], originals: Originals | None) -> Iterator[Path]:
-    """Yields the folder of a database, whose mappings will outlive its files.
-
-    Without `originals`, the records are BLAST's, with encoded headers.
-    """
-    with tempfile.TemporaryDirectory(prefix="lsdbs-", ignore_cleanup_errors=True) as name:
-        with writing(name):
-            write_records(
-                Path(name), Manifest(), batches, RUN_BYTES, False, None, not originals, originals
-            )
-        yield Path(name)
-
-
-def _check_room(blast: BlastDatabase) -> None:
-    """Refuses a database whose temporary copy would not fit, which is about as large as it."""
-    folder, advice = tempfile.gettempdir(), f"`lsdbs makedb {shlex.quote(blast.name)} -o DB`"
-    with reading(blast.name):
-        size = sum(file.stat().st_size for file in blast.files)
-    with writing(folder):
-        free = shutil.disk_usage(folder).free
-    if size > free:
-        raise LsdbsError(
-            f"{blast.name}: needs about {size / 1e9:,.1f} GB for a temporary copy, and {folder} has"
-            f" {free / 1e9:,.1f} GB; convert it once with {advice}, or set TMPDIR"
-        )
-    if size > _SLOW_TO_CONVERT:
-        log.info(
-            "%s: is converted each time that it is opened; %s does it once", blast.name, advice
-        )
+def _stage(
+    draft: Draft, writer: Writer, index: IdWriter, sources: Sources, ordinal: int, threads: int
+) -> None:
+    """Reads the sources from their start, but only indexes the runs that an earlier try staged."""
+    originals = Originals(ordinal)
+    with closing(sources.read(originals, threads)) as batches:
+        for number, parts in enumerate(runs.in_runs(batches)):
+            indexed = map(index.add_batch, parts)
+            if number < draft.progress.runs:
+                originals.take(ordinal := ordinal + sum(map(len, indexed)))
+            else:
+                stage(draft.staged, writer.add_records(indexed, originals), number)
+                draft.progress.runs += 1
+                draft.save_if_due()
+    writer.add_originals(originals, originals.ordinal + 1)
 
 
-def _batches(sources: Sequence[PathLike], originals: Originals) -> Iterator[Batch]:
-    """Yields the records of all sources, from the ordinal that `originals` has reached."""
-    count = originals.ordinal
-    found = [_find(source) for source in sources]  # a mistyped last name should not wait
-    for source, blast in zip(sources, found, strict=True):
-        if blast:
-            batches = blast.read(count, isinstance(source, AsInBlastp))
-        else:
-            originals.ordinal = count
-            batches = in_batches(read_fasta(source, LONGEST_SUBJECT, count + 1, originals))
-        for batch in batches:
-            count += len(batch)
-            yield batch
+def _merge(draft: Draft, writer: Writer, threads: int) -> None:
+    merge = Merge(draft.staged)
+
+    def group(pieces: slice) -> tuple[Block, Integers]:
+        return merge.read(pieces).grouped()
+
+    with closing(map_ahead(group, merge.blocks_left(), threads)) as blocks:
+        for block, places in blocks:
+            merge.note_moves(block.facts["ordinal"][places], writer.stored + places)
+            writer.add_subjects(block)
+            del block  # to make room for the next
+            draft.save_if_due()
+    for places in merge.places():
+        writer.add_places(places)
 
 
-def _find(source: PathLike) -> BlastDatabase | None:
-    """Returns a source's BLAST database, or None for FASTA. Raises if it is neither."""
-    blast = find_blast(source)
-    if not blast and source != STANDARD and not isinstance(source, MemoryFile):
-        with reading(source):
-            Path(source).stat()
-    return blast
+def _cut_to_manifest(folder: Path) -> None:
+    kept = Manifest.load(folder).files
+    for name, stored in kept.items():
+        confirm_locks()
+        os.truncate(folder / name, stored.size)
+    for name in {*OPTIONAL_FILES} - {*kept}:
+        (folder / name).unlink(missing_ok=True)
 
 
 def _holds_only_a_database(folder: Path) -> bool:

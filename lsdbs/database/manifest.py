@@ -1,9 +1,10 @@
 """The manifest says what a database holds. docs/reference.md describes the format."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import xxhash
 
@@ -17,7 +18,8 @@ DATA_FILES = ("residues", "offsets", "ordinals", "taxa", "headers", "header_offs
 INDEX_FILES = ("ids", "id_segments")  # a database may lack both
 TAXON_FILES = ("more_taxa", "taxon_lists")  # each is there only if it has rows
 ORIGINAL_FILES = ("stops", "empty_records", "raw_headers", "raw_header_ends")  # likewise
-OPTIONAL_FILES = (*INDEX_FILES, *TAXON_FILES, *ORIGINAL_FILES)
+GROUP_FILES = ("kinship", "places")  # they may lack the subjects that an older lsdbs stored
+OPTIONAL_FILES = (*INDEX_FILES, *GROUP_FILES, *TAXON_FILES, *ORIGINAL_FILES)
 SOURCE = "source.json"  # says which FASTA file a database stands for, and is no part of it
 BLOCK_BYTES = 1 << 20  # each has a checksum, so that a rank checks only what it reads
 CHECKSUM_DIGITS = 16  # of a block's checksum
@@ -33,6 +35,16 @@ class DataFile:
     size: int = 0
     checksums: str = ""  # of its blocks, end to end
 
+    @classmethod
+    def each_of(cls, entries: Mapping[str, Any]) -> dict[str, Self]:
+        return {name: cls(**fields) for name, fields in entries.items()}
+
+    def verify(self, path: Path, block: int, data: memoryview) -> None:
+        """Raises unless these are the bytes of that block."""
+        stored = self.checksums[block * CHECKSUM_DIGITS : (block + 1) * CHECKSUM_DIGITS]
+        if checksum_blocks(data) != stored:
+            raise damaged(path, f"the block at byte {block * BLOCK_BYTES:,} fails its checksum")
+
 
 @dataclass
 class Manifest:
@@ -43,12 +55,18 @@ class Manifest:
     checksum: str = "0" * 32  # of the records and their order, however they are laid out
     files: dict[str, DataFile] = field(default_factory=lambda: {n: DataFile() for n in DATA_FILES})
 
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> Self:
+        return replace(cls(**fields), files=DataFile.each_of(fields["files"]))
+
     def fingerprint(self) -> str:
         """Returns a hash that two databases share only if both records and layout agree."""
         return xxhash.xxh3_128_hexdigest(json.dumps(self, default=vars, sort_keys=True).encode())
 
     def without_index(self) -> Self:
-        return replace(self, files={n: f for n, f in self.files.items() if n not in INDEX_FILES})
+        """Returns the manifest without the files that only speed things up."""
+        left_out = (*INDEX_FILES, *GROUP_FILES)
+        return replace(self, files={n: f for n, f in self.files.items() if n not in left_out})
 
     def save(self, folder: Path, durable: bool = True) -> None:
         fields = {"format": _FORMAT, "version": _VERSION, "fingerprint": self.fingerprint()}
@@ -73,8 +91,7 @@ class Manifest:
                 raise LsdbsError(f"{folder}: needs a newer lsdbs, for format {fields['version']}")
             del fields["format"], fields["version"]
             fingerprint = fields.pop("fingerprint")
-            files = {name: DataFile(**stored) for name, stored in fields.pop("files").items()}
-            manifest = cls(files=files, **fields)
+            manifest = cls.of(fields)
             if manifest.fingerprint() != fingerprint:
                 raise ValueError
         except (ValueError, TypeError, KeyError, AttributeError):

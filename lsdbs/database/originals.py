@@ -5,6 +5,7 @@ That is a sequence's final `*`, an empty record, and the blanks and controls in 
 
 import re
 from bisect import bisect_left
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,16 @@ from numpy.typing import NDArray
 from lsdbs.formats.files import to_bytes
 
 Integers = NDArray[np.int64]
+Item = TypeVar("Item")
 
 _FURTHER_TITLES = re.compile(r"(\S[ \t][^\x01]*)\x01.*")  # which HMMER drops
+
+
+class Taken(NamedTuple):
+    stops: Integers  # the ordinals of the sequences with a final stop
+    empty_records: Integers  # for each, the next ordinal, and whether it had a stop
+    header_ordinals: Integers
+    headers: list[bytes]
 
 
 class Originals:
@@ -37,20 +46,24 @@ class Originals:
             self._headers.append((self.ordinal, to_bytes(_FURTHER_TITLES.sub(r"\1", written))))
         self.ordinal += 1
 
-    def take_stops(self, before: int) -> Integers:
-        """Returns the ordinals of the sequences with a final stop, up to one."""
-        count = bisect_left(self._stops, before)
-        taken, self._stops = self._stops[:count], self._stops[count:]
-        return np.array(taken, np.int64)
+    def count_clean(self, count: int, stops: Integers) -> None:
+        """Takes some records that needed no tidying, and the places of those with a final stop."""
+        self._stops += (self.ordinal + stops).tolist()
+        self.ordinal += count
 
-    def take_empty(self) -> Integers:
-        """Returns a row for each empty record: the next ordinal, and whether it had a stop."""
-        taken, self._empty = self._empty, []
-        return np.array(taken, np.int64).reshape(-1, 2)
+    def take(self, before: int) -> Taken:
+        """Removes and returns those up to an ordinal."""
+        stops = _take_first(self._stops, bisect_left(self._stops, before))
+        empty = _take_first(self._empty, bisect_left(self._empty, (before,)))
+        headers = _take_first(self._headers, bisect_left(self._headers, (before,)))
+        return Taken(
+            np.array(stops, np.int64),
+            np.array(empty, np.int64),
+            np.array([ordinal for ordinal, _ in headers], np.int64),
+            [header for _, header in headers],
+        )
 
-    def take_headers(self, stored: int) -> tuple[Integers, bytes]:
-        """Returns rows of an ordinal and its header's end, past `stored` bytes, and the text."""
-        taken, self._headers = self._headers, []
-        ends = stored + np.cumsum([len(header) for _, header in taken], dtype=np.int64)
-        rows = np.stack([np.array([ordinal for ordinal, _ in taken], np.int64), ends], axis=1)
-        return rows, b"".join(header for _, header in taken)
+
+def _take_first(items: list[Item], count: int) -> list[Item]:
+    taken, items[:count] = items[:count], []
+    return taken

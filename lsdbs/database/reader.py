@@ -17,7 +17,6 @@ from lsdbs.database.manifest import (
     CHECKSUM_DIGITS,
     DataFile,
     Manifest,
-    checksum_blocks,
     damaged,
 )
 from lsdbs.database.sequences import Sequences
@@ -143,6 +142,15 @@ class Database:
         """Returns the first of each sequence's taxa, or 0 if it has none."""
         return [int(taxa.partition(";")[0] or 0) for taxa in self.taxon_lists(ordinals)]
 
+    def kinship(self, subjects: range) -> NDArray[np.uint8]:
+        """Returns each subject's Kinship with the one before it."""
+        found = np.zeros(len(subjects), np.uint8)
+        if file := self._files.get("kinship"):
+            file.verify(subjects.start, subjects.stop)
+            stored = file.data[subjects.start : subjects.stop]
+            found[: len(stored)] = stored
+        return found
+
     def with_final_stops(self, subjects: range) -> NDArray[np.int64]:
         """Returns those of the subjects whose records ended with a `*`, which is not stored."""
         bounds = np.array([subjects.start]), np.array([subjects.stop - 1])
@@ -180,9 +188,19 @@ class Database:
         return [found[ordinal] for ordinal in ordinals.tolist()]
 
     def subjects_of(self, ordinals: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Returns, in rising order, the subjects that have some sorted and distinct ordinals.
+        """Returns, in rising order, the subjects that have some sorted and distinct ordinals."""
+        known, found = int(ordinals.searchsorted(self._size("places") // 8)), []
+        for part in self.scattered(known) if known else []:
+            own = ordinals[:known][part]
+            self._files["places"].verify_each(8 * own, 8 * (own + 1))
+            found.append(self._integers("places")[own])
+            self._files["ordinals"].verify_each(8 * found[-1], 8 * (found[-1] + 1))
+        return np.sort(np.concatenate([*found, self._search_for(ordinals[known:])]))
 
-        Only a run is reordered, so each is stored near its ordinal. The search spreads from there.
+    def _search_for(self, ordinals: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Finds subjects that have no entry in `places`, which an older lsdbs stored.
+
+        It reordered only a run, so each is near its ordinal. The search spreads from there.
         """
         found, count = [np.empty(0, np.int64)], -(-len(self.subjects) // _STRETCH)
         lacking, seen, distance = ordinals, set[int](), 0
@@ -200,7 +218,7 @@ class Database:
                 seen.add(stretch)
                 self.trim()
             lacking, distance = np.setdiff1d(lacking, np.concatenate(met), True), distance + 1
-        return np.sort(np.concatenate(found))
+        return np.concatenate(found)
 
     @property
     def indexed(self) -> int:
@@ -290,13 +308,16 @@ class Database:
         file.verify(0, len(file.data))
         return [[0, 0], *self._integers("id_segments").reshape(-1, 2).tolist()]
 
+    def _size(self, name: str) -> int:
+        return len(self._files[name].data) if name in self._files else 0
+
     def _integers(self, name: str) -> NDArray[np.int64]:
         return np.frombuffer(self._files[name].data, "<i8")
 
 
 class _MappedFile:
     def __init__(self, path: Path, stored: DataFile) -> None:
-        self._path, self._checksums = path, stored.checksums
+        self._path, self._stored = path, stored
         self._verified = np.zeros(len(stored.checksums) // CHECKSUM_DIGITS, bool)
         with reading(path):
             if not path.exists() or path.stat().st_size < stored.size:
@@ -332,11 +353,8 @@ class _MappedFile:
         start, stop = max(start, 0), min(stop, len(self.data))
         for block in range(start // BLOCK_BYTES, -(-stop // BLOCK_BYTES)):
             if not self._verified[block]:
-                found = checksum_blocks(self.data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES])
-                stored = self._checksums[block * CHECKSUM_DIGITS : (block + 1) * CHECKSUM_DIGITS]
-                if found != stored:
-                    where = f"the block at byte {block * BLOCK_BYTES:,}"
-                    raise damaged(self._path, f"{where} fails its checksum")
+                data = self.data[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES]
+                self._stored.verify(self._path, block, data)
                 self._verified[block] = True
 
     def verify_each(self, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> None:

@@ -11,6 +11,8 @@ from lsdbs.database.reader import Database
 
 Integers = NDArray[np.int64]
 
+_GOLDEN_STEP = np.uint32(0x9E3779B9)  # its multiples spread evenly over 32 bits
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -51,13 +53,14 @@ class Selection:
         sequences, residues = np.sum(sizes, axis=0).tolist()
         return sequences, residues
 
-    def every(self, database: Database, step: int) -> Integers:
-        """Returns every `step`-th of the subjects that the selection admits."""
-        chosen, seen = [], 0
+    def sample(self, database: Database, step: int) -> Integers:
+        """Returns about one in `step` of the admitted subjects, however they are stored."""
+        chosen = []
         for part in self._parts(database):
-            chosen.append(part[-seen % step :: step].copy())
-            seen += len(part)
-        return np.concatenate(chosen)
+            spread = database.ordinals[part].astype(np.uint32) * _GOLDEN_STEP
+            chosen.append(part[spread < 2**32 / step])
+        subjects = np.concatenate(chosen)
+        return subjects[np.argsort(database.ordinals[subjects])]
 
     def identity(self, database: Database) -> dict[str, object]:
         """Returns what a checkpoint must share with this selection to be resumed."""

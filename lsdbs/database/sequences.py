@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.formats.alphabet import END, LETTERS
+
+
+class Kinship(IntEnum):
+    """Says how a subject is related to the one that is stored before it."""
+
+    STRANGER = 0  # it starts a group
+    RELATIVE = 1  # it is in the same group
+    COPY = 2  # it is identical too
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,201 +1,99 @@
-"""Streams records into a database's files."""
+"""Appends to a database's files: headers in the input's order, and subjects in any other."""
 
-import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from itertools import count, groupby, pairwise
-from operator import itemgetter
+from collections.abc import Iterable
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
 import xxhash
 
-from lsdbs.database.id_sorter import IdSorter
-from lsdbs.database.manifest import (
-    BLOCK_BYTES,
-    CHECKSUM_DIGITS,
-    INDEX_FILES,
-    DataFile,
-    Manifest,
-    checksum_blocks,
-)
+from lsdbs.database.blocks import Block
+from lsdbs.database.data_files import DataFiles
+from lsdbs.database.manifest import Manifest
 from lsdbs.database.originals import Originals
+from lsdbs.database.reader import Database
 from lsdbs.database.sequences import Sequences
-from lsdbs.database.taxa import by_subject, taxa_of_records
+from lsdbs.database.taxa import taxa_of_records
 from lsdbs.formats.batches import Batch, Integers, renumbered
 from lsdbs.formats.headers import NO_TAXON
-from lsdbs.formats.locks import confirm_locks
-
-# Lanes stay full if their subjects are of one length, and a run this large has enough of each.
-# Sorting it takes less than the least --memory, so a database is stored alike wherever it is made.
-RUN_BYTES = 80 << 20
-_RECORD_OVERHEAD = 298  # bytes that are allowed for sorting and indexing a record
-_HEADERS_AT_ONCE = 1 << 13  # that Python holds as objects
-_SEGMENT_SEQUENCES = 1 << 32  # that an entry of the index can tell apart
 
 
-def write_records(
-    folder: Path,
-    manifest: Manifest,
-    batches: Iterable[Batch],
-    run_bytes: int,
-    durable: bool,
-    index: "IndexWriter | None" = None,
-    is_encoded: bool = False,
-    originals: Originals | None = None,
-) -> None:
-    """Adds records after those that the manifest has, in runs that are each sorted by length.
+class Writer:
+    """The database that is on disk does not change until the manifest is saved."""
 
-    The database that is on disk does not change until the last step, which saves the manifest.
-    If the headers are BLAST's encoded deflines, they give no taxa, and the checksum is the files'.
-    """
-    files, originals = _DataFiles(folder, manifest, durable), originals or Originals(0)
-    if not manifest.sequences:
-        files.append("offsets", np.zeros(1, "<i8").data)
-        files.append("header_offsets", np.zeros(1, "<i8").data)
-    for run in _runs(batches, run_bytes):
-        if not is_encoded:
-            manifest.checksum = _add_to_checksum(manifest, run)
-        taxa = run.taxa if is_encoded else taxa_of_records(run.headers, run.taxa)
-        _write_run(files, manifest, run, taxa, originals)
-        _write_originals(files, originals)
-        if index:
-            for start in range(0, len(run), _HEADERS_AT_ONCE):
-                index.add(run.headers.part(start, start + _HEADERS_AT_ONCE).as_lines())
-        del run  # to make room for the next
-    _write_originals(files, originals)
-    if index:
-        index.end_segment()
-    if is_encoded:
-        manifest.checksum = manifest.fingerprint()
-    manifest.save(folder, durable)
+    def __init__(self, folder: Path, manifest: Manifest, is_encoded: bool = False) -> None:
+        """Encoded headers are BLAST's deflines, which give neither taxa nor a checksum."""
+        self.files = DataFiles(folder, manifest.files)
+        self._manifest, self._is_encoded = manifest, is_encoded
+        for name in "offsets", "header_offsets":
+            if not self.files.size(name):
+                self.files.append(name, np.zeros(1, np.int64))
 
+    @property
+    def stored(self) -> int:
+        """Counts the subjects that have been added."""
+        return self.files.size("ordinals") // 8
 
-class IndexWriter:
-    """Adds segments to the index of ids, for the sequences that follow those that it has."""
+    def add_records(self, parts: Iterable[Batch], originals: Originals) -> Block:
+        """Adds all that is kept by ordinal of a run's records, and returns the rest."""
+        files, first = self.files, self._manifest.sequences
+        run = Batch.join(map(self._count, parts))
+        files.append("header_offsets", run.headers.offsets[1:] + files.size("headers"))
+        files.append("headers", run.headers.data)
+        files.append("taxon_lists", renumbered(run.taxa[run.taxa[:, 1] != NO_TAXON], first))
+        taxa = run.taxa if self._is_encoded else taxa_of_records(run.headers, run.taxa)
+        stops = self.add_originals(originals, first + len(run))
+        return Block.of(run.sequences, first, taxa, stops)
 
-    def __init__(self, folder: Path, manifest: Manifest, indexed: int) -> None:
-        self._files, self._indexed = _DataFiles(folder, manifest, durable=True), indexed
-        for name in INDEX_FILES:
-            self._files.add(name)
-        self._scratch = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._sorter = IdSorter(self._scratch)
+    def add_originals(self, originals: Originals, before: int) -> Integers:
+        """Adds those up to an ordinal, but for the stops, whose ordinals it returns."""
+        stops, empty_records, ordinals, headers = originals.take(before)
+        ends = self.files.size("raw_headers") + np.cumsum([*map(len, headers)], dtype=np.int64)
+        self.files.append("empty_records", empty_records)
+        self.files.append("raw_header_ends", np.column_stack([ordinals, ends]))
+        self.files.append("raw_headers", np.frombuffer(b"".join(headers), np.uint8))
+        return stops
 
-    def add(self, headers: list[str]) -> None:
-        if self._sorter.count + len(headers) > _SEGMENT_SEQUENCES:
-            self.end_segment()
-        self._sorter.add(headers)
+    def add_subjects(self, block: Block) -> None:
+        files, facts, subjects = self.files, block.facts, self.stored + np.arange(len(block))
+        files.append("offsets", np.cumsum(facts["size"]) + files.size("residues"))
+        files.append("residues", block.codes)
+        files.append("ordinals", facts["ordinal"])
+        files.append("kinship", facts["kinship"])
+        files.append("taxa", facts["taxon"])
+        owners = np.repeat(subjects, facts["more_taxa"])
+        files.append("more_taxa", np.column_stack([owners, block.more_taxa]))
+        files.append("stops", subjects[facts["has_stop"]])
 
-    def end_segment(self) -> None:
-        if self._sorter.count:
-            self._indexed += self._sorter.count
-            for entries in self._sorter.drain():
-                self._files.append("ids", entries.data)
-            ends = np.array([self._indexed, self._files.size("ids") // 8], "<i8")
-            self._files.append("id_segments", ends.data)
+    def add_places(self, places: Integers) -> None:
+        self.files.append("places", places)
 
-    def close(self) -> None:
-        self._scratch.close()
+    def catch_up(self, database: Database) -> None:
+        """Gives the subjects that an older lsdbs stored their places, and a group each."""
+        for subjects in database.stretches(self.files.size("kinship")):
+            self.files.append("kinship", np.zeros(len(subjects), np.uint8))
+        for ordinals in database.stretches(self.files.size("places") // 8):
+            places = database.subjects_of(np.arange(ordinals.start, ordinals.stop))
+            self.add_places(places[np.argsort(database.ordinals[places])])
 
-
-class _DataFiles:
-    def __init__(self, folder: Path, manifest: Manifest, durable: bool) -> None:
-        self._folder, self._stored, self._durable = folder, manifest.files, durable
-
-    def size(self, name: str) -> int:
-        return self._stored.get(name, DataFile()).size
-
-    def add(self, name: str) -> None:
-        """Gives the database one of the optional files, unless it has that."""
-        if name not in self._stored:
-            (self._folder / name).unlink(missing_ok=True)  # a killed run may have left it
-            self._stored[name] = DataFile()
-
-    def append_rows(self, name: str, rows: Integers, first: int) -> None:
-        """Appends rows to an optional file. Their first column counts from `first`."""
-        if len(rows):
-            self.add(name)
-            self.append(name, renumbered(rows, first).astype("<i8").ravel().data)
-
-    def append(self, name: str, data: memoryview) -> None:
-        stored, data = self._stored[name], data.cast("B")
-        whole_blocks, left_over = divmod(stored.size, BLOCK_BYTES)
-        confirm_locks()
-        with (self._folder / name).open("a+b") as file:
-            if file.tell() != stored.size:  # ext4 writes out at once a file that was truncated to 0
-                file.truncate(stored.size)
-            file.seek(whole_blocks * BLOCK_BYTES)
-            open_block = file.read(left_over) + data[: BLOCK_BYTES - left_over]
-            file.write(data)
-            if self._durable:
-                file.flush()
-                os.fsync(file.fileno())
-        stored.size += len(data)
-        stored.checksums = (
-            stored.checksums[: whole_blocks * CHECKSUM_DIGITS]
-            + checksum_blocks(memoryview(open_block))
-            + checksum_blocks(data[BLOCK_BYTES - left_over :])
+    def _count(self, batch: Batch) -> Batch:
+        manifest, sequences = (
+            self._manifest,
+            Sequences(batch.sequences.data, batch.sequences.offsets),
         )
+        if not self._is_encoded:
+            manifest.checksum = _add_to_checksum(manifest, batch)
+        manifest.sequences += len(sequences)
+        manifest.residues += sequences.residues
+        manifest.longest = max(manifest.longest, int(sequences.lengths().max()))
+        manifest.letters = "".join(sorted(sequences.letters().union(manifest.letters)))
+        return batch
 
 
-def _runs(batches: Iterable[Batch], run_bytes: int) -> Iterator[Batch]:
-    for _, numbered in groupby(_parts_of_runs(batches, run_bytes), itemgetter(0)):
-        yield Batch.join(part for _, part in numbered)
-
-
-def _parts_of_runs(batches: Iterable[Batch], run_bytes: int) -> Iterator[tuple[int, Batch]]:
-    """Yields each part with its run's number. A run ends with the record that fills it."""
-    run, room = 0, run_bytes
-    for batch in batches:
-        overheads = _RECORD_OVERHEAD * np.arange(len(batch) + 1)
-        places, start = batch.headers.offsets + batch.sequences.offsets + overheads, 0
-        while start < len(batch):
-            stop = min(int(places.searchsorted(places[start] + room)), len(batch))
-            yield run, batch.part(start, stop)
-            room, start = room - int(places[stop] - places[start]), stop
-            if room <= 0:
-                run, room = run + 1, run_bytes
-
-
-def _add_to_checksum(manifest: Manifest, run: Batch) -> str:
+def _add_to_checksum(manifest: Manifest, batch: Batch) -> str:
     """Adds a hash of each record to the checksum. A sum does not depend on where runs were cut."""
-    text, codes = run.headers.data.tobytes(), run.sequences.data.data
-    spans = pairwise(run.headers.offsets.tolist()), pairwise(run.sequences.offsets.tolist())
+    text, codes = batch.headers.data.tobytes(), batch.sequences.data.tobytes()
+    spans = pairwise(batch.headers.offsets.tolist()), pairwise(batch.sequences.offsets.tolist())
     records = (text[a:b] + codes[c : d - 1] for (a, b), (c, d) in zip(*spans, strict=True))
     hashes = map(xxhash.xxh3_128_intdigest, records, count(manifest.sequences))
     return f"{sum(hashes, int(manifest.checksum, 16)) % 2**128:032x}"
-
-
-def _write_run(
-    files: _DataFiles, manifest: Manifest, run: Batch, taxa: Integers, originals: Originals
-) -> None:
-    first = manifest.sequences
-    order = np.argsort(-run.sequences.sizes, kind="stable")
-    taken = run.sequences.take(order)
-    subjects = Sequences(taken.data, taken.offsets)
-    files.append("offsets", (subjects.offsets[1:] + files.size("residues")).data)
-    files.append("residues", subjects.codes.data)
-    files.append("ordinals", (order + first).data)
-    files.append("header_offsets", (run.headers.offsets[1:] + files.size("headers")).data)
-    files.append("headers", run.headers.data.data)
-    first_taxa, more_taxa = by_subject(taxa, order)
-    files.append("taxa", first_taxa.data)
-    files.append_rows("more_taxa", more_taxa, first)
-    files.append_rows("taxon_lists", run.taxa[run.taxa[:, 1] != NO_TAXON], first)
-    if len(stops := originals.take_stops(first + len(run))):
-        files.add("stops")
-        files.append("stops", (first + np.flatnonzero(np.isin(order, stops - first))).data)
-
-    manifest.sequences += len(subjects)
-    manifest.residues += subjects.residues
-    manifest.longest = max(manifest.longest, len(subjects[0]))
-    manifest.letters = "".join(sorted(subjects.letters().union(manifest.letters)))
-
-
-def _write_originals(files: _DataFiles, originals: Originals) -> None:
-    files.append_rows("empty_records", originals.take_empty(), 0)
-    ends, text = originals.take_headers(files.size("raw_headers"))
-    if text:
-        files.append_rows("raw_header_ends", ends, 0)
-        files.add("raw_headers")
-        files.append("raw_headers", memoryview(text))

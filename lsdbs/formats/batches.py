@@ -61,7 +61,7 @@ class Packed:
 
     def take(self, order: Integers) -> Self:
         """Returns a copy in another order. Neighbours of one size are copied in one step."""
-        starts, sizes = self.offsets[order], self.sizes[order]
+        starts, sizes = self.offsets[order], self.offsets[order + 1] - self.offsets[order]
         taken = type(self)(np.empty(sizes.sum(), np.uint8), _offsets(sizes))
         blocks = taken.offsets[:-1] // _BATCH_BYTES  # so that each step needs little memory
         cuts = np.flatnonzero(np.diff(sizes, prepend=0) | np.diff(blocks, prepend=0))

@@ -87,51 +87,77 @@ def read_fasta(
     path: PathLike, longest: int, first_number: int = 1, witness: Witness | None = None
 ) -> Iterator[Record]:
     """Yields the proteins that pass `check_records`, and warns if one looks like DNA."""
-    name, seen_dna = describe(path), False
-    records = split_records(read_pieces(path), name, longest)
-    for number, header, _, codes in check_records(records, name, longest, first_number, witness):
-        if not seen_dna and (seen_dna := alphabet.looks_nucleic(codes[:200])):
-            where = name_record(number, header)
-            log.warning("%s: %s looks like DNA or RNA, but is read as protein", name, where)
-        yield Record(header, codes)
+    check = ProteinCheck(name := describe(path), longest, first_number, witness)
+    yield from check.proteins(split_records(read_pieces(path), name, longest))
+    check.finish()
 
 
-def check_records(
-    records: Iterable[tuple[str, str]],
-    name: str,
-    longest: int,
-    first_number: int = 1,
-    witness: Witness | None = None,
-) -> Iterator[Entry]:
-    """Yields the records that have residues. One with more than `longest` is an error.
+def check_records(records: Iterable[tuple[str, str]], name: str, longest: int) -> Iterator[Entry]:
+    """Yields the records that have residues. One with more than `longest` is an error."""
+    check = ProteinCheck(name, longest)
+    yield from check.entries(records)
+    check.finish()
 
-    A record without a header is called `unnamed_N`, counting the records from `first_number`.
-    """
-    kept = empty = 0
-    for number, (written, body) in enumerate(records, 1):
-        if is_annotation(written):
-            continue
-        header = clean_header(written) or f"unnamed_{first_number + kept}"
-        codes = alphabet.encode(body)
-        if alphabet.FOREIGN in codes:
-            raise LsdbsError(f"{name}: {name_record(number, header)}: {_find_foreign(body)}")
-        if len(codes) > longest:
-            raise too_long(name, name_record(number, header), longest)
-        is_empty = not codes or is_placeholder(body)
-        if witness:
-            witness(written, header, body, not is_empty)
-        if is_empty:
-            empty += 1
-            if empty <= _MOST_WARNINGS:
-                state = f"says {body.strip()!r}" if codes else "is empty"
-                log.warning("%s: %s %s, and is skipped", name, name_record(number, header), state)
-            continue
-        kept += 1
-        yield Entry(number, header, body, codes)
-    if empty > _MOST_WARNINGS:
-        log.warning("%s: %d more empty records are skipped", name, empty - _MOST_WARNINGS)
-    if not kept:
-        raise LsdbsError(f"{name}: holds no sequences")
+
+class ProteinCheck:
+    """Checks the records of one file, which may come in several lots."""
+
+    def __init__(
+        self, name: str, longest: int, first_number: int = 1, witness: Witness | None = None
+    ) -> None:
+        """A record without a header is called `unnamed_N`, counting from `first_number`."""
+        self._name, self._longest = name, longest
+        self._first_number, self._witness = first_number, witness
+        self.seen = self._kept = self._empty = 0
+        self.has_met_dna = False
+
+    def entries(self, records: Iterable[tuple[str, str]]) -> Iterator[Entry]:
+        for written, body in records:
+            self.seen += 1
+            if is_annotation(written):
+                continue
+            header = clean_header(written) or f"unnamed_{self._first_number + self._kept}"
+            codes = alphabet.encode(body)
+            if alphabet.FOREIGN in codes:
+                where = name_record(self.seen, header)
+                raise LsdbsError(f"{self._name}: {where}: {_find_foreign(body)}")
+            if len(codes) > self._longest:
+                raise too_long(self._name, name_record(self.seen, header), self._longest)
+            is_empty = not codes or is_placeholder(body)
+            if self._witness:
+                self._witness(written, header, body, not is_empty)
+            if is_empty:
+                self._skip(header, f"says {body.strip()!r}" if codes else "is empty")
+            else:
+                self._kept += 1
+                yield Entry(self.seen, header, body, codes)
+
+    def proteins(self, records: Iterable[tuple[str, str]]) -> Iterator[Record]:
+        for number, header, _, codes in self.entries(records):
+            self.warn_of_dna(number, header, codes)
+            yield Record(header, codes)
+
+    def warn_of_dna(self, number: int, header: str, codes: bytes) -> None:
+        """Warns of the first record that looks like DNA."""
+        if not self.has_met_dna and alphabet.looks_nucleic(codes[:200]):
+            self.has_met_dna, where = True, name_record(number, header)
+            log.warning("%s: %s looks like DNA or RNA, but is read as protein", self._name, where)
+
+    def count_clean(self, count: int) -> None:
+        """Counts records that were read elsewhere, and need no check."""
+        self.seen, self._kept = self.seen + count, self._kept + count
+
+    def finish(self) -> None:
+        if (unnamed := self._empty - _MOST_WARNINGS) > 0:
+            log.warning("%s: %d more empty records are skipped", self._name, unnamed)
+        if not self._kept:
+            raise LsdbsError(f"{self._name}: holds no sequences")
+
+    def _skip(self, header: str, state: str) -> None:
+        self._empty += 1
+        if self._empty <= _MOST_WARNINGS:
+            where = name_record(self.seen, header)
+            log.warning("%s: %s %s, and is skipped", self._name, where, state)
 
 
 def too_long(name: str, what: str, longest: int) -> LsdbsError:
@@ -143,10 +169,15 @@ def split_records(pieces: Iterable[str], name: str, longest: int) -> Iterator[tu
 
     A record that runs far past `longest` residues is refused before the rest of it is read.
     """
-    records = _split_at_headers(_whole_headers(pieces), name, longest)
+    records = split_further_records(pieces, name, longest, 0)
     for first in records:
         whole = chain([first], records)
         yield from _read_as_pir(whole, name) if _is_pir(*first) else whole
+
+
+def starts_plainly(text: str) -> bool:
+    """Tells whether a file starts with a header that is surely FASTA's, and not PIR's."""
+    return text.startswith(">") and not _PIR_HEADER.match(text, 1)
 
 
 def _whole_headers(pieces: Iterable[str]) -> Iterator[str]:
@@ -160,11 +191,14 @@ def _whole_headers(pieces: Iterable[str]) -> Iterator[str]:
     yield held
 
 
-def _split_at_headers(texts: Iterable[str], name: str, longest: int) -> Iterator[tuple[str, str]]:
+def split_further_records(
+    pieces: Iterable[str], name: str, longest: int, preceding: int
+) -> Iterator[tuple[str, str]]:
+    """Does as `split_records`, for text that follows some records and is not PIR."""
     header: str | None = None  # of the last record, which the next piece may continue
     body: list[str] = []
-    number = residues = 0
-    for text in texts:
+    number, residues = preceding, 0
+    for text in _whole_headers(pieces):
         rest, *fields = _HEADER.split(text)
         if header is None:
             rest = _check_preamble(name, rest, bool(fields), is_opening=not residues)

@@ -58,3 +58,4 @@ if(SKBUILD)
 endif()
 
 add_subdirectory(text)
+add_subdirectory(../database/native records)

@@ -104,10 +104,7 @@ class Master:
     @contextmanager
     def producing(self, output: PathLike | None, checkpoint_every: float) -> Iterator[None]:
         """Claims the output while the block writes it. If that fails, a checkpoint stays."""
-        if not checkpoint_every >= 0:
-            raise UsageError(
-                f"--checkpoint-every must be 0 seconds or more, not {checkpoint_every}"
-            )
+        check_interval(checkpoint_every)
         if output is None or is_stream(output):
             yield
             return
@@ -307,3 +304,8 @@ class Master:
 
     def _schedule_save(self) -> None:
         self._next_save = time.monotonic() + self._interval * (1 - _LEASE_PART)
+
+
+def check_interval(checkpoint_every: float) -> None:
+    if not checkpoint_every >= 0:
+        raise UsageError(f"--checkpoint-every must be 0 seconds or more, not {checkpoint_every}")

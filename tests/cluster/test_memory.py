@@ -9,7 +9,7 @@ from tools import QUERIES, refusal
 import lsdbs
 from lsdbs.analyses.search import analysis, hit_lists, pages, queries
 from lsdbs.analyses.search import subjects as opening
-from lsdbs.database import build
+from lsdbs.database import runs, temporary
 from lsdbs.master import collector, dispatch
 from lsdbs.master.memory import parse_memory
 
@@ -51,10 +51,10 @@ def test_hits_that_do_not_fit_go_through_the_disk(workload, monkeypatch, outfmt,
     monkeypatch.setattr(pages, "_READ_BYTES", 200_000)
     monkeypatch.setattr(analysis, "_PAGE_CELLS", (10**7, 10**7))
     monkeypatch.setattr(queries, "_HELD_BYTES", 10)
-    monkeypatch.setattr(build, "RUN_BYTES", 50_000)
+    monkeypatch.setattr(runs, "RUN_BYTES", 50_000)
     monkeypatch.setattr(opening, "open_database", with_no_memory)
     assert text("tight") == wanted and len(spills) > 3
 
 
 def with_no_memory(path, memory):
-    return build.open_database(path, 0)
+    return temporary.open_database(path, 0)

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from blast_files import blast, dumped, makeblastdb, refseq, unparsed, write_volume
 from serving import serving
-from tools import PROTEINS, QUERIES, STORED, read_fasta, refusal, run, write_fasta
+from tools import PROTEINS, QUERIES, STORED, contents, read_fasta, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.database import build
+from lsdbs.database import runs, temporary
 from lsdbs.database.blast import AsInBlastp, files_behind, has_parsed_ids
 from lsdbs.database.originals import Originals
+from lsdbs.database.sources import Sources
 from lsdbs.formats import headers
 from lsdbs.formats.alphabet import decode
 from lsdbs.formats.blast import volume
@@ -42,7 +43,7 @@ def records_of(name):
     """Returns the headers and letters of a database, which must be the same after makedb."""
     lsdbs.makedb(name, "converted")
     found = []
-    for database in build.open_database(name, 0), build.open_database("converted", 0):
+    for database in temporary.open_database(name, 0), temporary.open_database("converted", 0):
         ordinals = np.arange(len(database.subjects))
         letters = map(decode, database.sequences(ordinals))
         found.append(list(zip(database.headers(ordinals), letters, strict=True)))
@@ -74,7 +75,7 @@ def test_several_volumes_give_the_bytes_of_their_fasta(version, database, monkey
 
     monkeypatch.setattr(volume, "_BATCH_BYTES", 5000)
     monkeypatch.setattr(volume, "_OFFSETS_AT_ONCE", 33)
-    monkeypatch.setattr(build, "RUN_BYTES", 70_000)
+    monkeypatch.setattr(runs, "RUN_BYTES", 70_000)
     assert records_of("b") == [(h.strip(), letters) for h, letters in read_fasta(PROTEINS).items()]
     assert lsdbs.info("converted") == lsdbs.info(database)
 
@@ -164,7 +165,7 @@ def test_makedb_mixes_and_appends(database):
         write_volume(name, [([unparsed(title)], letters) for title, letters in part])
     run("makedb", "a", write_fasta("b.fa", dict(records[100:200])), "-o", "db")
     run("makedb", "c.pin", "-o", "db", "--append")
-    assert lsdbs.info("db") == lsdbs.info(database)
+    assert contents("db") == contents(database)
 
 
 def test_names_are_looked_up_as_blastp_does(monkeypatch):
@@ -257,12 +258,12 @@ def test_damage_is_an_error_and_never_a_crash(extension):
         with pytest.raises(
             lsdbs.LsdbsError, match=f"b{extension}: .*damaged: this file is cut off"
         ):
-            build.open_database("b", 0)
+            temporary.open_database("b", 0)
     for place in range(len(sound)):
         for byte in 0, 0x1B, 0x84, 0xFF:
             file.write_bytes(sound[:place] + bytes([byte]) + sound[place + 1 :])
             try:
-                list(build._batches(["b"], Originals(0)))
+                list(Sources(["b"]).read(Originals(0), 1))
             except lsdbs.LsdbsError as error:
                 causes.add(str(error))
     wanted = {
@@ -291,7 +292,7 @@ def test_a_database_that_tmpdir_cannot_hold_is_refused_at_once(monkeypatch):
 def test_the_fingerprint_covers_residues_titles_taxa_and_the_spelling_of_ids():
     def fingerprint(name, title="a", taxon=1, letters="MKW"):
         write_volume(name, [([refseq("NP_1", title, taxon)], letters)])
-        return build.open_database(name, 0).fingerprint
+        return temporary.open_database(name, 0).fingerprint
 
     changes = {}, {"title": "b"}, {"taxon": 2}, {"letters": "MKY"}
     assert len({fingerprint(AsInBlastp("b")), *(fingerprint("b", **each) for each in changes)}) == 5

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from tools import PROTEINS, QUERIES, refusal, run
+from tools import PROTEINS, QUERIES, contents, refusal, run
 
 import lsdbs
-from lsdbs.database.manifest import DATA_FILES, INDEX_FILES, MANIFEST
+from lsdbs.database.manifest import DATA_FILES, GROUP_FILES, INDEX_FILES, MANIFEST
 
 
 def hits(database):
@@ -27,7 +27,7 @@ def test_several_files_make_the_database_of_their_join(database):
     assert hits("db").equals(hits(PROTEINS))
 
 
-@pytest.mark.parametrize("name", [MANIFEST, *DATA_FILES, *INDEX_FILES])
+@pytest.mark.parametrize("name", [MANIFEST, *DATA_FILES, *INDEX_FILES, *GROUP_FILES])
 @pytest.mark.parametrize("harm", ["flipped", "cut"])
 def test_damage_to_any_file_is_found(database, name, harm):
     file = Path(shutil.copytree(database, "db"), name)
@@ -80,11 +80,11 @@ def halves():
 
 def test_an_appended_database_searches_like_one_made_at_once(database, halves):
     assert "has 500 sequences" in run("makedb", "b.fa", "-o", "db", "--append").stderr
-    assert lsdbs.info("db") == lsdbs.info(database) and hits("db").equals(hits(database))
+    assert contents("db") == contents(database) and hits("db").equals(hits(database))
 
 
 def test_an_append_that_fails_changes_nothing(halves, monkeypatch):
-    monkeypatch.setattr("lsdbs.database.build.RUN_BYTES", 10_000)
+    monkeypatch.setattr("lsdbs.database.runs.RUN_BYTES", 10_000)
     before = {path: path.read_bytes() for path in Path("db").iterdir()}
     Path("bad.fa").write_text(">a\nMK!\n")
     with pytest.raises(lsdbs.LsdbsError, match="not an amino acid"):

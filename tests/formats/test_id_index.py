@@ -8,7 +8,7 @@ import pytest
 from tools import QUERIES, STORED, refusal, run, write_fasta
 
 import lsdbs
-from lsdbs.database import build, id_sorter, reader, writer
+from lsdbs.database import id_sorter, id_writer, reader, runs, temporary
 from lsdbs.database.id_index import find_ids
 from lsdbs.database.id_keys import header_entries, word_entries
 from lsdbs.database.reader import Database
@@ -35,7 +35,7 @@ def records(rng):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(build, "RUN_BYTES", 20_000)
+    monkeypatch.setattr(runs, "RUN_BYTES", 20_000)
     monkeypatch.setattr(reader, "_STRETCH", 16)
     for name, size in ("_HEADERS_AT_ONCE", 7), ("_RUN_ENTRIES", 90), ("_MERGE_ENTRIES", 60):
         monkeypatch.setattr(id_sorter, name, size)
@@ -52,11 +52,11 @@ def assert_finds_all(database, titles):
 @pytest.mark.parametrize("way", ["at once", "appended", "in segments", "temporary"])
 def test_every_name_is_found_however_the_database_was_made(records, small_pieces, monkeypatch, way):
     if way == "in segments":
-        monkeypatch.setattr(writer, "_SEGMENT_SEQUENCES", 130)
+        monkeypatch.setattr(id_writer, "_SEGMENT_SEQUENCES", 130)
     for part in (records[:1], records[1:99], records[99:]) if way == "appended" else [records]:
         lsdbs.makedb(part, "db", append=Path("db").exists())
     Path("db.fa").write_text("".join(f">{title}\n{letters}\n" for title, letters in records))
-    database = build.open_database("db.fa" if way == "temporary" else "db", 0)
+    database = temporary.open_database("db.fa" if way == "temporary" else "db", 0)
     assert len(database.id_segments()) == {"at once": 1, "temporary": 0}.get(way, 3)
     assert_finds_all(database, [title for title, _ in records])
     for ordinals in [0], [150, 299], range(0, 300, 3):

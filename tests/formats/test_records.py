@@ -16,8 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsdbs import LsdbsError, UsageError
-from lsdbs.database.build import build_database, open_database
+from lsdbs.database.build import build_database
 from lsdbs.database.family import read_entries
+from lsdbs.database.temporary import open_database
 from lsdbs.formats.alphabet import as_aligned, decode
 from lsdbs.formats.fasta import clean_header, read_fasta
 from lsdbs.formats.fastq import split_fastq
@@ -133,7 +134,7 @@ def test_a_database_from_memory_is_that_from_a_file():
     file = pickle.loads(pickle.dumps(as_file(PAIRS, "database")))
     expected = build_database(["in.fa"], "from_file")
     assert build_database([file], "db") == expected
-    assert open_database(file, 1 << 30).manifest == expected.without_index()
+    assert open_database(file, 1 << 30).manifest.without_index() == expected.without_index()
     assert "MKW" not in f"{file} {file!r}"
 
 

@@ -9,7 +9,7 @@ from blast_files import blast, makeblastdb, refseq, write_volume
 from tools import STORED, write_fasta
 
 import lsdbs
-from lsdbs.database import build, taxa
+from lsdbs.database import runs, taxa, temporary
 from lsdbs.formats import headers
 from lsdbs.formats.batches import NEWLINE, NO_TAXA, Packed
 from lsdbs.formats.files import to_bytes
@@ -45,7 +45,7 @@ def admitted(database, **filters):
 
 
 def lists_of(name):
-    database = build.open_database(name, 0)
+    database = temporary.open_database(name, 0)
     return database.taxon_lists(np.arange(len(database.subjects)))
 
 
@@ -64,7 +64,7 @@ def assert_as_in_blastp(name, cases):
 
 
 def test_one_taxon_is_enough_in_every_form_of_the_database(monkeypatch):
-    monkeypatch.setattr(build, "RUN_BYTES", 1000)
+    monkeypatch.setattr(runs, "RUN_BYTES", 1000)
     lsdbs.makedb(toy("b"), "db")
     for name in "b", "db", STORED / "database-1-taxa":
         assert lists_of(name) == LISTS
@@ -72,10 +72,10 @@ def test_one_taxon_is_enough_in_every_form_of_the_database(monkeypatch):
             wanted, unwanted = filters.get("taxids"), filters.get("exclude_taxids", [])
             passing = [{*own} & {*(wanted or own)} - {*unwanted} for own in TAXA]
             assert admitted(name, **filters) == [k for k, own in enumerate(passing) if own]
-    assert build.open_database("db", 0).taxon_lists(np.array([1, 2, 5])) == [
+    assert temporary.open_database("db", 0).taxon_lists(np.array([1, 2, 5])) == [
         LISTS[k] for k in (1, 2, 5)
     ]
-    assert build.open_database("b", 0).taxon_lists(np.empty(0, np.int64)) == []
+    assert temporary.open_database("b", 0).taxon_lists(np.empty(0, np.int64)) == []
 
 
 def test_filters_are_those_of_blastp():
@@ -119,7 +119,7 @@ def test_many_headers_at_once_give_the_taxa_of_each(rng):
 
 
 def test_an_append_adds_taxa_whole_or_not_at_all(monkeypatch):
-    monkeypatch.setattr(build, "RUN_BYTES", 1000)
+    monkeypatch.setattr(runs, "RUN_BYTES", 1000)
     lsdbs.makedb({f"{accession(7)} OX=562": PROTEIN}, "db")
     before = {path: path.read_bytes() for path in Path("db").iterdir()}
     with pytest.raises(lsdbs.LsdbsError, match="not an amino acid"):
@@ -132,8 +132,10 @@ def test_an_append_adds_taxa_whole_or_not_at_all(monkeypatch):
 
 @pytest.mark.parametrize("name", ["more_taxa", "taxon_lists"])
 def test_the_files_of_taxa_are_verified_and_identify_the_database(name):
-    database = build.open_database(shutil.copytree(STORED / "database-1-taxa", "db"), 0)
+    database = temporary.open_database(shutil.copytree(STORED / "database-1-taxa", "db"), 0)
     assert name in database.manifest.without_index().files
     Path("db", name).write_bytes(bytes(Path("db", name).stat().st_size))
     with pytest.raises(lsdbs.LsdbsError, match=f"db/{name}: the database is damaged"):
-        lists_of("db") if name == "taxon_lists" else build.open_database("db", 0).distinct_taxa()
+        lists_of("db") if name == "taxon_lists" else temporary.open_database(
+            "db", 0
+        ).distinct_taxa()

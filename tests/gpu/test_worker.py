@@ -17,8 +17,8 @@ import lsdbs
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.queries import PackedQueries, Query
 from lsdbs.analyses.search.scan import LocalScan
-from lsdbs.database.build import open_database
 from lsdbs.database.selection import Selection
+from lsdbs.database.temporary import open_database
 from lsdbs.formats.alphabet import encode
 from lsdbs.kernels.devices import Cpu, Gpu
 from lsdbs.kernels.gpu import context

@@ -182,7 +182,7 @@ def test_a_database_gives_what_its_fasta_does(how, monkeypatch):
     wanted, source = results("both.fa"), "both.fa" if how in ("beside", "elsewhere") else "folder"
     Path("store").mkdir()
     monkeypatch.setenv("LSDBS_DATABASES", f"absent{os.pathsep}store")
-    monkeypatch.setattr("lsdbs.database.build.RUN_BYTES", 3000)
+    monkeypatch.setattr("lsdbs.database.runs.RUN_BYTES", 3000)
     if how == "appended":
         lsdbs.makedb(["untidy.fa", "few.fa"], source)
         lsdbs.makedb("untidy.fa", source, append=True)

@@ -53,7 +53,7 @@ class Plot:
         if not (shown := range(min(len(batch), _MOST_QUERIES - len(self._panels)))):
             return shown
         self._step = max(math.ceil(subject_count / _MOST_POINTS), 1)
-        subjects = jobs.selection.every(jobs.database, self._step)
+        subjects = jobs.selection.sample(jobs.database, self._step)
         pairs, packed = np.zeros(len(subjects), HIT), batch.packed(self._options)
         pairs["subject"], pairs["length"] = subjects, jobs.database.subjects.lengths(subjects)
         for index, query in zip(shown, batch, strict=False):

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from lsdbs.database.blast import as_database
-from lsdbs.database.build import open_database
 from lsdbs.database.reader import Database
+from lsdbs.database.temporary import open_database
 from lsdbs.errors import UsageError
 from lsdbs.formats.files import STANDARD, MemoryFile, PathLike, describe
 from lsdbs.formats.records import SequenceSource

@@ -15,7 +15,15 @@ using ScoreRow = int8_t[kCodes];  // of a row of the query, for each letter of a
 struct Sequence {
   const uint8_t* codes;
   int length;
+
+  bool operator==(const Sequence& other) const {
+    return length == other.length && __builtin_memcmp(codes, other.codes, length) == 0;
+  }
+  bool operator!=(const Sequence& other) const { return !(*this == other); }
 };
+
+// Says how a subject is related to the one before it. A copy is in that one's group too.
+enum Kinship : uint8_t { kStranger, kRelative, kCopy };
 
 // Sequences end to end, each followed by kEnd. `offsets` has one entry more than there are of them.
 struct Sequences {
