@@ -10,6 +10,7 @@ from Bio.Data.CodonTable import unambiguous_dna_by_id
 from lsdbs.analyses.reads.letters import matching
 from lsdbs.analyses.reads.options import Options
 from lsdbs.analyses.reads.rounds import HitFinder
+from lsdbs.database import _records
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, END, encode
 from lsdbs.kernels import pairwise
@@ -235,3 +236,11 @@ def reverse_translated(rng, residues, table=1):
     codons = unambiguous_dna_by_id[table].forward_table
     choices = {acid: [c for c in codons if codons[c] == acid] for acid in AMINO_ACIDS}
     return "".join(rng.choice(choices[acid]) for acid in residues)
+
+
+def grouped(sequences):
+    """The sequences as makedb would store them, and the kinship of each."""
+    packed = Sequences.pack(list(map(encode, sequences)))
+    longest_first = np.argsort(-packed.lengths(), kind="stable")
+    order, kinship = _records.find_groups(packed.codes, packed.offsets, longest_first)
+    return [sequences[k] for k in order], kinship

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from sequences import mutated, protein
+from sequences import mutated, protein, substituted
 from tools import needs, run, write_fasta
 
 import lsdbs
@@ -11,11 +11,12 @@ import lsdbs
 
 @pytest.fixture(scope="session")
 def workload(tmp_path_factory):
-    """The arguments of a search with many ties, which is large enough to be cut up."""
+    """The arguments of a search with ties and relatives, which is large enough to be cut up."""
     rng, folder = random.Random(0), tmp_path_factory.mktemp("workload")
     queries = [protein(rng, length) for length in (30, 200, 350)]
     subjects = [protein(rng, rng.randint(10, 150)) for _ in range(900)]
     subjects += [mutated(rng, rng.choice(queries), rng.uniform(0.05, 0.8)) for _ in range(30)] * 2
+    subjects += [substituted(rng, each, 2) for each in subjects[::3]]
     rng.shuffle(subjects)
     lsdbs.makedb(write_fasta(folder / "subjects.fa", subjects), folder / "db")
     return "search", write_fasta(folder / "queries.fa", queries), folder / "db", "--top", 25
@@ -52,6 +53,7 @@ def long_search(tmp_path_factory):
     queries = [protein(rng, rng.randint(100, 240)) for _ in range(250)]
     subjects = [protein(rng, rng.randint(50, 200)) for _ in range(2500)]
     subjects += [mutated(rng, query, 0.2) for query in queries] * 2
+    subjects += [substituted(rng, each, 3) for each in subjects[::8]]
     lsdbs.makedb(write_fasta(folder / "subjects.fa", subjects), folder / "db")
     return "search", write_fasta(folder / "queries.fa", queries), folder / "db", "--top", 2500
 

@@ -44,6 +44,7 @@ def making_database(*words, locks="local"):
     """Yields a makedb that has its lock, and waits for its input."""
     with on_node_a("makedb", "-", "-o", "db", *words, locks=locks) as process:
         wait_until(lambda: any(p.read_bytes().count(b"\n") > 1 for p in Path().glob(".db.*.lock")))
+        wait_until(Path("db.checkpoint/database").exists)
         yield process
 
 
@@ -62,7 +63,7 @@ def test_a_live_run_keeps_its_draft(move_to, locks):
         move_to("a", locks)  # where even a suspended run is seen to live
         with pytest.raises(lsdbs.LsdbsError, match=BUSY):
             lsdbs.makedb(FAMILY, "db")
-        assert hidden() == before and len(before) == 2
+        assert hidden() == before and Path("db.checkpoint/database").is_dir()
         first.send_signal(signal.SIGCONT)
         first.communicate(PROTEINS.read_bytes())
     assert first.returncode == 0 and hidden() == []

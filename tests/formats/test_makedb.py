@@ -80,7 +80,7 @@ def test_a_group_has_few_variants_and_marks_just_its_copies(records):
     lsdbs.makedb("in.fa", "db")
     for members in groups_of("db"):
         counts = [len(set(column)) for column in zip(*members, strict=True)]
-        assert max(counts) <= 2 and counts.count(2) <= len(counts) / 10
+        assert max(counts) <= 2 and counts.count(2) <= len(counts) / 8
     database = Database(Path("db"))
     stored = [database.subjects[k] for k in range(len(records))]
     is_copy = database.kinship(range(len(records))) == Kinship.COPY

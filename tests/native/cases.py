@@ -12,6 +12,7 @@ from sequences import (
     AMINO_ACIDS,
     background,
     dna,
+    grouped,
     hmm_problem,
     listed_matches,
     mutated,
@@ -22,12 +23,14 @@ from sequences import (
     random_positions,
     random_scoring,
     read_problem,
+    redundant,
     scan,
     traced,
 )
 from studies import all_pairs, genotypes_of, simulate
 
 from lsdbs.analyses.reads.options import choose_scoring
+from lsdbs.database import _records
 from lsdbs.database.sequences import Sequences
 from lsdbs.formats.alphabet import CODES, encode
 from lsdbs.kernels import _native, pairwise
@@ -269,6 +272,28 @@ def fasta(text):
     return ("fasta", *arrays(given)), [str(fault), *numbered(codes[: offsets[-1]])]
 
 
+def clean_fasta(text):
+    read = _records.read_clean_fasta(text.decode(), 0, len(text), 100)
+    return ("clean_fasta", *arrays(np.frombuffer(text, np.uint8))), numbered(
+        read[2] if read else []
+    )
+
+
+def envelopes(rng, has_positions):
+    roots = [protein(rng, rng.choice([7, 40, 65, 130])) for _ in range(100)]
+    subjects, kinship = grouped(redundant(rng, roots))
+    problem = problem_of(
+        BLOSUM62, [mutated(rng, "".join(roots[k::9]), 0.5) for k in (0, 1)], subjects
+    )
+    problem = random_positions(rng, problem) if has_positions else problem
+    scores = scan(Cpu("plain"), problem, 70, sieve=False)
+    every = np.arange(len(subjects))
+    order, _ = _records.find_groups(problem.subjects.codes, problem.subjects.offsets, every)
+    lines = [f"{query} {k} {scores[query, k]}" for query, k in np.argwhere(scores)]
+    lines += [f"{k} is {subject}" for k, subject in enumerate(order)]
+    return ("envelopes", 70, *numbers(problem), *arrays(kinship)), lines
+
+
 def thinning(rng, width, *rules):
     query, *rows = (protein(rng, width, "AAAC-"[: rng.randint(3, 5)]).encode() for _ in range(40))
     kept = Thinning(*rules).choose(Cpu.choose(), query, rows)
@@ -314,3 +339,6 @@ def all_cases():
     text = f"\n>a b\r\n{protein(rng, 70)}*\n>c\n>d\nmk .\n{protein(rng, 40)}".encode()
     yield from map(fasta, (text, text + b"-A", *(text[:end] for end in range(0, len(text), 7))))
     yield from (thinning(rng, *each) for each in ((1, 95, 0), (33, 70, 0), (500, 95, 2)))
+    text = f">a b\n{protein(rng, 70)}\nmk*\n>c\n{protein(rng, 101)}\n".encode()
+    yield from (clean_fasta(text[:end]) for end in (*range(0, len(text), 3), 79, 80, len(text)))
+    yield from (envelopes(rng, has_positions) for has_positions in (False, True))

@@ -7,6 +7,8 @@
 #include <map>
 #include <numeric>
 
+#include "clean_fasta.hpp"
+#include "groups.hpp"
 #include "hmm_filters/cpu/fasta.hpp"
 #include "hmm_filters/cpu/filters.hpp"
 #include "joins/cpu/evidence.hpp"
@@ -80,11 +82,11 @@ void search(const std::string& isa) {
   const Problem problem = inputs.problem(isa);
 
   const std::vector<int32_t> floors(problem.queries.count, floor);
-  const std::vector<uint8_t> classes(problem.subjects.count);
+  const std::vector<uint8_t> classes(problem.subjects.count), kinship = classes;
   Tracer tracer(problem);
   Scanner scanner(problem, true);
-  for (auto [subject, query, score] :
-       scanner.scan({floors.data(), 1, classes.data(), 0, problem.subjects.count})) {
+  for (auto [subject, query, score] : scanner.scan(
+           {floors.data(), 1, classes.data(), kinship.data(), 0, problem.subjects.count})) {
     const Sequence own = problem.queries[query];
     std::vector<ScoreRow> rows(own.length);
     for (int i = 0; i < own.length; ++i) std::copy_n(problem.scores(query, i), kCodes, rows[i]);
@@ -101,6 +103,26 @@ void search(const std::string& isa) {
     };
     print(tracer.trace(query, subject, score));
     tracer.trace_in_turn(query, subject, score, [](int64_t) { return true; }, print);
+  }
+}
+
+// Groups the subjects, which are stored as makedb would, and scans them.
+void envelopes(const std::string& isa) {
+  int floor;
+  std::cin >> floor;
+  const Inputs inputs;
+  const Problem problem = inputs.problem(isa);
+  const int64_t count = problem.subjects.count;
+  std::vector<int64_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  const Grouping groups = find_groups(problem.subjects, all.data(), count);
+  for (const int64_t k : all) std::cout << k << " is " << groups.order[k] << '\n';
+
+  const std::vector<int32_t> floors(problem.queries.count, floor);
+  const std::vector<uint8_t> classes(count), kinship = read_array<uint8_t>();
+  for (const auto [subject, query, score] :
+       Scanner(problem, true).scan({floors.data(), 1, classes.data(), kinship.data(), 0, count})) {
+    std::cout << query << ' ' << subject << ' ' << score << '\n';
   }
 }
 
@@ -400,6 +422,13 @@ void fasta(const std::string&) {
   for (int64_t k = 0; k < parsed.offsets.back(); ++k) std::printf("%d %d\n", int(k), codes[k]);
 }
 
+void clean_fasta(const std::string&) {
+  const auto text = read_array<char>();
+  if (const auto read = read_clean_fasta({text.data(), text.size()}, 100)) {
+    for (size_t k = 0; k < read->codes.size(); ++k) std::printf("%d %d\n", int(k), read->codes[k]);
+  }
+}
+
 void thinning(const std::string&) {
   int width, max_identity, diversity;
   std::cin >> width >> max_identity >> diversity;
@@ -414,11 +443,15 @@ void thinning(const std::string&) {
 
 int main(int, char** arguments) {
   const std::map<std::string, void (*)(const std::string&)> kinds{
-      {"search", search},           {"pairs", pairs},       {"packed", packed},
-      {"posteriors", posteriors},   {"profiles", profiles}, {"neighbours", neighbours},
-      {"read_pairs", read_pairs},   {"tags", tags},         {"snp_pairs", snp_pairs},
-      {"numbers", numbers},         {"blocks", blocks},     {"anchors", anchors},
-      {"hmm_filters", hmm_filters}, {"fasta", fasta},       {"thinning", thinning},
+      {"search", search},           {"pairs", pairs},
+      {"packed", packed},           {"posteriors", posteriors},
+      {"profiles", profiles},       {"neighbours", neighbours},
+      {"read_pairs", read_pairs},   {"tags", tags},
+      {"snp_pairs", snp_pairs},     {"numbers", numbers},
+      {"blocks", blocks},           {"anchors", anchors},
+      {"hmm_filters", hmm_filters}, {"fasta", fasta},
+      {"thinning", thinning},       {"envelopes", envelopes},
+      {"clean_fasta", clean_fasta},
   };
   for (std::string kind; std::cin >> kind; std::puts("end")) kinds.at(kind)(arguments[1]);
 }

@@ -6,23 +6,23 @@ from itertools import pairwise
 
 import numpy as np
 
+from lsdbs.analyses.search.sharing import Sharing
 from lsdbs.database.reader import Database
 from lsdbs.database.sequences import Sequences
 from lsdbs.worker.job import Span
 
-_BUNDLE = 64  # subjects that stay together, to fill the lanes of any instruction set...
-_LONGEST_BUNDLE = 1 << 18  # ...unless they have more residues than this
-_ENOUGH_PIECES = 256  # a database with fewer bundles has its queries split too...
+_CHECKED_SUBJECTS = 64  # on either side of one that is looked up
+_ENOUGH_SUBJECTS = 1 << 14  # a database with fewer has its queries split too...
 _LEAST_GROUP = 2048  # ...into groups of at least this many residues
 
 
 class Grid:
     """Orders the work as a pass over the database per group of queries. A unit is a DP cell."""
 
-    def __init__(self, queries: Sequences, database: Database) -> None:
-        self._database, subjects = database, database.subjects
+    def __init__(self, queries: Sequences, database: Database, sharing: Sharing) -> None:
+        self._database, self._sharing, subjects = database, sharing, database.subjects
         self._offsets = subjects.offsets
-        count = min(_ENOUGH_PIECES * _BUNDLE // len(subjects), queries.residues // _LEAST_GROUP)
+        count = min(_ENOUGH_SUBJECTS // len(subjects), queries.residues // _LEAST_GROUP)
         marks = np.linspace(queries.offsets[0], queries.offsets[-1], max(count, 1) + 1)
         edges = sorted(set(np.searchsorted(queries.offsets, marks).tolist()))
         self.groups = [range(*ends) for ends in pairwise(edges)]
@@ -36,11 +36,7 @@ class Grid:
         if position >= self.size:
             return self.size
         group = bisect_right(self._starts, position) - 1
-        subject = self._subject_at(group, position)
-        if into_bundle := subject % _BUNDLE:
-            end = min(subject - into_bundle + _BUNDLE, len(self._offsets) - 1)
-            if self._offsets[end] - self._offsets[subject - into_bundle] <= _LONGEST_BUNDLE:
-                subject = end
+        subject = self._sharing.next_cut(self._subject_at(group, position))
         return self._starts[group] + self._rows[group] * int(self._offsets[subject])
 
     def blocks(self, span: Span) -> Iterator[tuple[range, range]]:
@@ -57,5 +53,5 @@ class Grid:
         offset = -((self._starts[group] - position) // self._rows[group])  # rounded up
         subject = int(self._offsets.searchsorted(offset))
         # If the offsets around it are sound, then damage elsewhere has not misled the search.
-        self._database.verify_offsets(subject - _BUNDLE, subject + _BUNDLE)
+        self._database.verify_offsets(subject - _CHECKED_SUBJECTS, subject + _CHECKED_SUBJECTS)
         return subject

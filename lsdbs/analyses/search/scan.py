@@ -18,6 +18,7 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.queries import PackedQueries
 from lsdbs.analyses.search.ranking import HIT, Hits, best_frames, beyond_top, join, shortlist
 from lsdbs.analyses.search.regions import floor_hits
+from lsdbs.analyses.search.sharing import Sharing, Stretch
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Selection
 from lsdbs.database.sequences import Sequences
@@ -25,6 +26,8 @@ from lsdbs.kernels import pairwise
 from lsdbs.kernels.devices import Cpu, Device
 from lsdbs.kernels.gpu.structs import LANES
 from lsdbs.kernels.pairwise import SKIPPED, Correction, Floors, Problem, length_changes
+from lsdbs.kernels.pairwise.cpu import envelope_cost
+from lsdbs.kernels.pairwise.gpu.tuning import LEAST_ROWS_TO_SKIP
 from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
@@ -41,8 +44,8 @@ _CHORE_CELLS = 2e8  # of the alignments that filters and regions need; about 50 
 _PAIRS_AT_ONCE = 1 << 18  # of a global scan...
 _QUERIES_AT_ONCE = 1 << 10  # ...which leaves each query enough subjects to fill the lanes
 
-# Scans a stretch of subjects, of which some are admitted. Its hits count queries from the group's.
-Sweep = Callable[[range, NDArray[np.bool_]], Hits]
+# Scans a stretch of subjects. Its hits count queries from the group's first.
+Sweep = Callable[[Stretch], Hits]
 
 
 class ScanJob(Job[Hits]):
@@ -58,7 +61,8 @@ class ScanJob(Job[Hits]):
         whole_queries = Sequences(
             packed.sequences.codes, packed.sequences.offsets[:: packed.frames]
         )
-        self._grid = Grid(whole_queries, database)
+        self._sharing = Sharing(database, self._envelope_cost())
+        self._grid = Grid(whole_queries, database, self._sharing)
         self.size, self._longest_query = self._grid.size, int(packed.sequences.lengths().max())
         # What a pair needs, to be of use to each query: a score of the kind that ranks, and an
         # E-value. These only tighten, so a runner that sees an old value merely finds more.
@@ -68,6 +72,10 @@ class ScanJob(Job[Hits]):
 
     @abstractmethod
     def _sweep(self, device: Device, queries: range) -> Sweep: ...
+
+    def _envelope_cost(self) -> float:
+        """Returns what a lane with an envelope takes more than one with a subject."""
+        return math.inf
 
     def boundary(self, position: int) -> int:
         return self._grid.boundary(position)
@@ -93,7 +101,8 @@ class ScanJob(Job[Hits]):
             hits, admitted = np.empty(0, HIT), self._selection.admits(self._database, subjects)
             if admitted.any():
                 self._database.verify_subjects(subjects.start, subjects.stop)
-                hits = sweep(queries)(subjects, admitted)
+                stretch = self._sharing.stretch(subjects, admitted, self._skips_copies(device))
+                hits = sweep(queries)(stretch)
                 hits["query"] += queries.start
             self._database.check_sizes()
             self._database.trim()
@@ -130,6 +139,9 @@ class ScanJob(Job[Hits]):
         else:
             np.maximum.at(self._least_score, advice["query"], advice[field])
 
+    def _skips_copies(self, device: Device) -> bool:
+        return isinstance(device, Cpu) or self._packed.sequences.residues >= LEAST_ROWS_TO_SKIP
+
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
         """Makes a task's result of what its sweeps have found."""
         return self.merge(found)
@@ -164,6 +176,11 @@ class LocalScan(ScanJob):
         self._corrections: dict[range, Correction] = {}  # for each group, shared by the devices
         self._correcting = threading.Lock()
 
+    def _envelope_cost(self) -> float:
+        if not self._options.sieve:
+            return math.inf
+        return envelope_cost(self._packed.sequences.residues, self._packed.positions is not None)
+
     def _sweep(self, device: Device, queries: range) -> Sweep:
         options, packed = self._options, self._packed.part(queries)
         problem = packed.problem(options.scoring, self._database.subjects)
@@ -174,17 +191,18 @@ class LocalScan(ScanJob):
         has_codons = packed.has_codons()
         corrector = cache(lambda: Corrector(device, problem, self._correction(queries, problem)))
 
-        def sweep(subjects: range, admitted: NDArray[np.bool_]) -> Hits:
+        def sweep(stretch: Stretch) -> Hits:
+            subjects = stretch.subjects
             present, classes = _classify(problem.subjects.part(subjects.start, subjects.stop))
-            if not admitted.all():
-                classes[~admitted] = SKIPPED
+            np.putmask(classes, ~stretch.is_scored, SKIPPED)
             floors = self._floors(queries, problem, evalues, present)
-            found = scanner.scan(Floors(subjects.start, classes, floors))
+            found = scanner.scan(Floors(subjects.start, classes, floors, stretch.kinship))
             found = found.compress(has_codons[found["query"]])
             hits = self._hits(found["query"], found["subject"], found["score"])
             if options.composition and len(found):
                 hits["corrected"] = corrector().scores(found)
             hits["evalue"] = evalues.of(hits)
+            hits = stretch.with_copies(hits)
             return without_self(hits, packed, self._database) if options.no_self else hits
 
         return sweep
@@ -261,18 +279,19 @@ class GlobalScan(ScanJob):
         problem = packed.problem(options.scoring, self._database.subjects, True)
         scorer, query_lengths = pairwise.pair_scorer(device, problem), problem.queries.lengths()
 
-        def sweep(stretch: range, admitted: NDArray[np.bool_]) -> Hits:
-            places, lengths = np.flatnonzero(admitted), self._lengths(stretch)
+        def sweep(stretch: Stretch) -> Hits:
+            places, lengths = np.flatnonzero(stretch.is_scored), self._lengths(stretch.subjects)
             best = [np.empty(0, HIT)]
             for rows, columns in _tiles(len(queries), len(places)):
                 wanted = options.scores_globally(
                     query_lengths[rows, None], lengths[places[columns]]
                 )
                 down, across = wanted.nonzero()
-                pairs = rows.start + down, stretch.start + places[columns][across]
+                pairs = rows.start + down, stretch.subjects.start + places[columns][across]
                 scores = scorer.scores(*pairs)
                 useful = scores >= least[pairs[0]]
                 hits = self._hits(*(each[useful] for each in (*pairs, scores)))
+                hits = stretch.with_copies(hits)
                 best.append(without_self(hits, packed, self._database) if options.no_self else hits)
                 if options.top:
                     best = [kept := shortlist(join(best), options)]

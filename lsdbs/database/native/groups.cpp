@@ -1,6 +1,5 @@
 #include "groups.hpp"
 
-#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <tuple>
@@ -12,7 +11,7 @@ namespace {
 
 // A group may have a variant in one of this many positions. With more, it passes the sieve so often
 // that its members cost more than they saved.
-const int kPositionsPerVariant = std::getenv("PPV") ? std::atoi(std::getenv("PPV")) : 10;
+constexpr int kPositionsPerVariant = 8;
 // Two sequences that differ in a tenth of their positions share a window's word in 43% of cases.
 constexpr int kWindowWidth = 8, kMostWindows = 16;
 constexpr int kNone = -1;

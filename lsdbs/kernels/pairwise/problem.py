@@ -48,6 +48,7 @@ class Floors:
     first: int  # the stretch's first subject
     classes: NDArray[np.uint8]  # of each subject in the stretch
     scores: NDArray[np.int32]  # [query, class]
+    kinship: NDArray[np.uint8] | None = None  # with it, a group's members may share a lane
 
     @classmethod
     def level(cls, score: int, queries: int, subjects: range) -> Self:

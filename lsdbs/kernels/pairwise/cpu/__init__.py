@@ -21,13 +21,22 @@ ALIGNMENT = np.dtype(
 )
 HSP_SCORES = np.dtype([("pair", "<i8"), ("score", "<i8"), ("corrected", "<f8")])
 
+_PROFILE_ROWS = 25  # of the sieve take as long as it does to lay out a batch and find its scores
+_SECOND_LOOKUP = 0.45  # of position-specific scores, as a share of the sieve's time
+
+
+def envelope_cost(rows: int, has_positions: bool) -> float:
+    """Returns the share of its time that a batch takes more if any of its lanes is an envelope."""
+    return _SECOND_LOOKUP * has_positions + _PROFILE_ROWS / (_PROFILE_ROWS + rows)
+
 
 class CpuScanner:
     def __init__(self, cpu: Cpu, problem: Problem, sieve: bool) -> None:
         self._scanner = _native.Scanner(_native.Inputs(cpu, problem), sieve)
 
     def scan(self, floors: Floors) -> NDArray[np.void]:
-        found = self._scanner.scan(floors.first, floors.classes, floors.scores)
+        kinship = np.zeros_like(floors.classes) if floors.kinship is None else floors.kinship
+        found = self._scanner.scan(floors.first, floors.classes, kinship, floors.scores)
         return np.frombuffer(found, CANDIDATE)
 
     def cells(self) -> list[int]:

@@ -42,8 +42,10 @@ struct Strip {
       LSDBS_UNROLL
       for (int j = 0; j < strip; j += width) {
         Word h[width];
+        // From the right, each sum can take the register that the one before it has freed.
         LSDBS_UNROLL
-        for (int c = 0; c < width; ++c) h[c] = N::add(diagonal[j + c], scores.at(position, j + c));
+        for (int c = width - 1; c >= 0; --c)
+          h[c] = N::add(diagonal[j + c], scores.at(position, j + c));
         recurrence.advance(h, e, f[j / width], best);
         LSDBS_UNROLL
         for (int c = 0; c < width; ++c) diagonal[j + c] = left, left = h[c];
@@ -76,6 +78,7 @@ void sweep_batch(const BatchPass<T>& pass) {
   using Word = typename S::Word;
   const Scoring& scoring = *pass.scoring;
   const Word* const batch = reinterpret_cast<const Word*>(pass.batch);
+  const Word* const variants = reinterpret_cast<const Word*>(pass.variants);
   auto* const rows = reinterpret_cast<typename S::Row*>(pass.rows);
   auto* boundary = reinterpret_cast<typename S::Front*>(pass.boundary);
   S strip{{}, {scoring.gap_open, scoring.gap_extend}};
@@ -86,7 +89,7 @@ void sweep_batch(const BatchPass<T>& pass) {
   for (int i = 0; i < pass.row_count; ++i) rows[i] = {edge, Word{}};
 
   for (int j = 0; j < pass.columns; j += columns, ++boundary) {
-    strip.scores.load(pass, batch + j);
+    strip.scores.load(pass, batch + j, variants ? variants + j : nullptr);
     top.diagonal[0] = j == 0 ? edge + edge : edge;
     auto* row = rows;
     for (const Piece<T>* piece = pass.pieces; piece < pass.pieces + pass.piece_count; ++piece) {

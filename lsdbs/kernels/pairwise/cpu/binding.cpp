@@ -59,16 +59,18 @@ struct Bound : Base {
   const Inputs inputs;
 };
 
-nb::bytes scan(Bound<Scanner>& scanner, int64_t first, Codes classes,
+nb::bytes scan(Bound<Scanner>& scanner, int64_t first, Codes classes, Codes kinship,
                Array<const int32_t, 2> floors) {
   const Problem& problem = scanner.inputs.problem;
   const int64_t last = first + classes.size();
   require(first >= 0 && last <= problem.subjects.count, "no such subjects");
+  require(kinship.size() == classes.size(), "unequal sizes");
   require(int64_t(floors.shape(0)) == problem.queries.count, "each query needs its floors");
   std::vector<Candidate> found;
   {
     nb::gil_scoped_release unlocked;
-    found = scanner.scan({floors.data(), int64_t(floors.shape(1)), classes.data(), first, last});
+    found = scanner.scan(
+        {floors.data(), int64_t(floors.shape(1)), classes.data(), kinship.data(), first, last});
   }
   return as_bytes(found);
 }
@@ -113,13 +115,22 @@ struct Traces {
   std::string query_rows, subject_rows;
 };
 
+// Tells whether a pair has the same query and the same residues as the one before it.
+bool repeats(const Problem& problem, const Integers& queries, const Integers& subjects, size_t k) {
+  return k > 0 && queries(k) == queries(k - 1) &&
+         problem.subjects[subjects(k)] == problem.subjects[subjects(k - 1)];
+}
+
 nb::tuple trace(Bound<Tracer>& tracer, Integers queries, Integers subjects, Integers scores) {
   require_pairs(tracer.inputs, queries, subjects, scores.size());
   Traces traces;
   {
     nb::gil_scoped_release unlocked;
+    Hsp hsp;
     for (size_t k = 0; k < queries.size(); ++k) {
-      traces.add(tracer.trace(queries(k), subjects(k), scores(k)));
+      if (!repeats(tracer.inputs.problem, queries, subjects, k))
+        hsp = tracer.trace(queries(k), subjects(k), scores(k));
+      traces.add(hsp);
     }
   }
   return traces.as_tuple();
@@ -138,28 +149,33 @@ nb::tuple trace_hsps(Bound<Tracer>& tracer, Integers queries, Integers subjects,
     double corrected;
   };
   std::vector<Scored> found;
+  std::vector<std::pair<Hsp, double>> taken;  // of one pair, with their corrected scores
   Traces traces;
   std::optional<nb::gil_scoped_release> unlocked(std::in_place);
-  for (size_t k = 0; k < queries.size(); ++k) {
+  const auto trace_pair = [&](size_t k) {
     const int query = queries(k);
     const bool is_biased = allowances(query) != kUnbiased;
     require(!is_biased || problem.queries.offsets[query + 1] <= int64_t(corrected_rows.shape(0)),
             "each code needs its scores");
     const auto* rows = reinterpret_cast<const ScoreRow*>(corrected_rows.data()) +
                        is_biased * problem.queries.offsets[query];
-    int64_t taken = 0;
+    taken.clear();
     const auto is_enough = [&](double score) {
-      return !taken || !significance ||
+      return taken.empty() || !significance ||
              significance->evalue(score, problem.queries[query].length,
                                   problem.subjects[subjects(k)].length) <= most_evalue;
     };
     tracer.trace_in_turn(query, subjects(k), scores(k), is_enough, [&](const Hsp& hsp) {
       const double corrected = corrected_score(hsp, problem.scoring, rows, allowances(query));
-      if (is_enough(corrected)) {
-        found.push_back({int64_t(k), hsp.score, corrected}), traces.add(hsp), ++taken;
-      }
-      return taken < most;
+      if (is_enough(corrected)) taken.emplace_back(hsp, corrected);
+      return int64_t(taken.size()) < most;
     });
+  };
+  for (size_t k = 0; k < queries.size(); ++k) {
+    if (!repeats(problem, queries, subjects, k)) trace_pair(k);
+    for (const auto& [hsp, corrected] : taken) {
+      found.push_back({int64_t(k), hsp.score, corrected}), traces.add(hsp);
+    }
   }
   unlocked.reset();
   return nb::make_tuple(as_bytes(found), traces.as_tuple());

@@ -21,19 +21,27 @@ void sweep(const BatchPass<T>& pass) {
   sweep_batch<T, kStage.width, strip, Scores, 0>(pass);
 }
 
-template <class T, size_t... k>
-constexpr Kernels<T> kernels(std::index_sequence<k...> /* one for each sieve */) {
+template <class T, int stage>
+void sweep_folded(const BatchPass<T>& pass) {
+  if (pass.variants) return sweep<T, stage, FoldedEnvelopeScores>(pass);
+  sweep<T, stage, FoldedScores>(pass);
+}
+
+template <class T, size_t... k, size_t... folded>
+constexpr Kernels<T> kernels(std::index_sequence<k...>, std::index_sequence<folded...>) {
   return {Lanes<T>::count,
           transpose<T>,
           {{sweep<T, 0, LetterScores>, sweep<T, k + 1, LetterScores>...},
-           {sweep<T, 0, PositionScores>, sweep<T, k + 1, FoldedScores>...}},
+           {sweep<T, 0, PositionScores>, sweep_folded<T, folded + 1>...}},
           sweep_pair<T>};
 }
 
-constexpr int kSieves = kStageCount - 1 - !kStages[kStageCount - 1].strips[kRegisters >= 32];
+template <class T, bool has_positions>
+using Sieves =
+    std::make_index_sequence<sizeof(T) == 1 ? kSieveCounts[has_positions][kRegisters >= 32] : 0>;
 
 template <class T>
-constexpr auto kKernels = kernels<T>(std::make_index_sequence<sizeof(T) == 1 ? kSieves : 0>());
+constexpr auto kKernels = kernels<T>(Sieves<T, false>(), Sieves<T, true>());
 
 constexpr PairwiseKernels kTable{kKernels<int8_t>, kKernels<int16_t>, kKernels<int32_t>,
                                  kKernels<int64_t>};

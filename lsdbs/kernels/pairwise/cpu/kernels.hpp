@@ -36,8 +36,9 @@ struct BatchPass {
   const Scoring* scoring;
   const Piece<T>* pieces;
   int piece_count, row_count;
-  uint32_t letters;  // bit k is set if code k occurs in a piece
-  const T* batch;    // as `transpose` leaves it
+  uint32_t letters;   // bit k is set if code k occurs in a piece
+  const T* batch;     // as `transpose` leaves it
+  const T* variants;  // null, or likewise a second residue for each place; only for the sieves
   int columns;
   T* rows;      // scratch: two vectors for each row of the pass
   T* boundary;  // two vectors for each column, which take a query from one pass to the next
@@ -69,7 +70,7 @@ struct Kernels {
   int lanes;
   void (*transpose)(const Sequence* subjects, int count, int columns, T* batch);
   // Indexed by whether the queries have position-specific scores. Only bytes have sieves, and the
-  // widest is null if there are too few registers for it.
+  // widest are null if there are too few registers for them.
   void (*sweep_batch[2][kStageCount])(const BatchPass<T>&);
   PairOutcome (*sweep_pair)(const PairPass<T>&);
 };

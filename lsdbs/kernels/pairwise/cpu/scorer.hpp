@@ -63,6 +63,13 @@ class Scorer {
     for (int k = 0; k < count; ++k) sequences[k] = problem_.subjects[subjects[k]];
     columns_ = sequences[0].length;
     kernels_.transpose(sequences, count, columns_, batch_.reserve(batch_size()));
+    has_variants_ = false;
+  }
+
+  // Makes envelopes of the batch's subjects, which only a sieve can score.
+  void load_variants(const Sequence* variants, int count) {
+    kernels_.transpose(variants, count, columns_, variants_.reserve(batch_size()));
+    has_variants_ = true;
   }
 
   // Returns a vector of scores for each of the queries. Their rows are laid end to end and cut into
@@ -141,8 +148,9 @@ class Scorer {
   void run_pass(const Scoring& scoring, int rows, uint32_t letters, int stage) {
     problem_.stop_if_halted();
     kernels_.sweep_batch[problem_.has_positions()][stage](
-        {&scoring, pieces_.data(), int(pieces_.size()), rows, letters, batch_.data(), columns_,
-         rows_.reserve(2 * rows * lanes()), boundary_.reserve(2 * batch_size())});
+        {&scoring, pieces_.data(), int(pieces_.size()), rows, letters, batch_.data(),
+         has_variants_ ? variants_.data() : nullptr, columns_, rows_.reserve(2 * rows * lanes()),
+         boundary_.reserve(2 * batch_size())});
     pieces_.clear();
   }
 
@@ -152,7 +160,8 @@ class Scorer {
   std::optional<Folding> folding_;
   StripedQuery<T> striped_;
   std::vector<Piece<T>> pieces_;
-  Buffer<T> batch_, rows_, boundary_, best_;
+  Buffer<T> batch_, variants_, rows_, boundary_, best_;
+  bool has_variants_ = false;
   int columns_ = 0;
 };
 

@@ -1,8 +1,9 @@
 // The ways in which a strip of a batch's columns gets its scores. Each has:
-//   load(pass, codes)  turns to the next strip
-//   rows(piece)        what stands for each row of a piece
-//   at(row, c)         that row's scores in column c
-//   unknown            a vector: the top of the range in any lane whose scores it could not give
+//   load(pass, codes, variants)  turns to the next strip
+//   rows(piece)                  what stands for each row of a piece
+//   at(row, c)                   that row's scores in column c
+//   unknown                      a vector: the top of the range in any lane that it cannot score
+// Where a batch holds envelopes, a cell scores the better of its two residues.
 #pragma once
 
 #include "../../simd/lanes.hpp"
@@ -17,7 +18,8 @@ struct LetterScores {
   typename N::Word profile[kEnd][strip];
   static constexpr typename N::Word unknown{};
 
-  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes,
+                         const typename N::Word* variants) {
     const Scoring& scoring = *pass.scoring;
     for (uint32_t letters = pass.letters; letters; letters &= letters - 1) {
       const int letter = __builtin_ctz(letters);
@@ -28,6 +30,15 @@ struct LetterScores {
           scores = scores * T(scoring.scale) + (codes[c] == N::place_code(letter));  // true is -1
         }
         profile[letter][c] = N::bits > 8 ? scores + T(scoring.bonus) : scores;
+      }
+    }
+    if (N::bits > 8 || !variants) return;
+    for (uint32_t letters = pass.letters; letters; letters &= letters - 1) {
+      const int letter = __builtin_ctz(letters);
+      LSDBS_UNROLL
+      for (int c = 0; c < strip; ++c) {
+        const auto scores = N::scores(scoring.matrix[letter], keys(Bytes(variants[c])));
+        profile[letter][c] = N::max(profile[letter][c], scores);
       }
     }
   }
@@ -44,7 +55,7 @@ struct PositionScores {
   typename N::Word bonus;
   static constexpr typename N::Word unknown{};
 
-  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes) {
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const typename N::Word* codes, const void*) {
     for (int c = 0; c < strip; ++c) columns[c] = keys(Bytes(codes[c]));
     bonus = N::cost(pass.scoring->bonus);
   }
@@ -66,8 +77,8 @@ struct FoldedScores {
   LetterScores<T, strip> slots;
   Word unknown;
 
-  LSDBS_INLINE void load(const BatchPass<T>& pass, const Word* codes) {
-    slots.load(pass, codes);
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const Word* codes, const void*) {
+    slots.load(pass, codes, nullptr);
     for (int c = 0; c < strip; ++c) {
       unknown |= Lanes<T>::scores(pass.scoring->matrix[kFolds], keys(Bytes(codes[c])));
     }
@@ -77,6 +88,25 @@ struct FoldedScores {
 
   LSDBS_INLINE Word at(const ScoreRow& row, int c) const {
     return Word(lookup_16(row, Bytes(slots.at(row[kSlots], c))));
+  }
+};
+
+// The same for envelopes, whose two residues each need a lookup.
+template <class T, int strip>
+struct FoldedEnvelopeScores {
+  using Word = typename Lanes<T>::Word;
+  FoldedScores<T, strip> leaders, others;
+  Word unknown;
+
+  LSDBS_INLINE void load(const BatchPass<T>& pass, const Word* codes, const Word* variants) {
+    leaders.load(pass, codes, nullptr), others.load(pass, variants, nullptr);
+    unknown = leaders.unknown | others.unknown;
+  }
+
+  static const ScoreRow* rows(const Piece<T>& piece) { return piece.positions; }
+
+  LSDBS_INLINE Word at(const ScoreRow& row, int c) const {
+    return Lanes<T>::max(leaders.at(row, c), others.at(row, c));
   }
 };
 

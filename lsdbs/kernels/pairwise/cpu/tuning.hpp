@@ -23,6 +23,10 @@ inline constexpr Stage kStages[] = {{1, {4, 8}, 9, 0, 1.0, 2.0},
                                     {16, {0, 16}, 4, 3, 0.03, 4.0}};
 inline constexpr int kStageCount = sizeof kStages / sizeof(Stage);
 
+// The sieves that pay, for letters and for position-specific scores, with 16 and with 32 registers.
+// A strip of one block waits for its own results, unless it has lookups to do meanwhile.
+inline constexpr int kSieveCounts[2][2] = {{2, 4}, {3, 4}};
+
 }  // namespace lsdbs
 
 namespace lsdbs::tuning {
