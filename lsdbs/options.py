@@ -28,9 +28,18 @@ class Scope(Enum):
     """How far an option travels."""
 
     STORED = auto()  # to the service, into results files, and into the checkpoint's identity
+    RECORDED = auto()  # into results files and the checkpoint's identity, but not to the service
     SERVED = auto()  # only to the service: it changes no result, or is stored in another form
     UPLOADED = auto()  # it names a file, whose text goes to the service
     LOCAL = auto()  # it cannot be used with a service
+
+    @property
+    def is_stored(self) -> bool:
+        return self in (Scope.STORED, Scope.RECORDED)
+
+    @property
+    def is_served(self) -> bool:
+        return self not in (Scope.LOCAL, Scope.RECORDED)
 
 
 @dataclass(frozen=True)
@@ -124,17 +133,17 @@ class Options:
     @classmethod
     def restore(cls, stored: Mapping[str, Any], **others: Any) -> Self:
         """Undoes `stored`. An option that is lacking gets its field's default."""
-        names = (each.name for each in cls.declared() if each.scope is Scope.STORED)
+        names = (each.name for each in cls.declared() if each.scope.is_stored)
         found = {name: stored[name] for name in names if name in stored}
         return cls(**others, **{k: tuple(v) if type(v) is list else v for k, v in found.items()})
 
     def stored(self) -> dict[str, Any]:
         """Returns the values that a results file keeps, by name."""
-        return {o.name: getattr(self, o.name) for o in self.declared() if o.scope is Scope.STORED}
+        return {o.name: getattr(self, o.name) for o in self.declared() if o.scope.is_stored}
 
     def identity(self) -> dict[str, object]:
         """Returns the values that must not change when a run resumes, by flag."""
-        values = {o.flag: getattr(self, o.name) for o in self.declared() if o.scope is Scope.STORED}
+        values = {o.flag: getattr(self, o.name) for o in self.declared() if o.scope.is_stored}
         return {flag: ("off", "on")[v] if isinstance(v, bool) else v for flag, v in values.items()}
 
 

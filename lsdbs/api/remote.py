@@ -31,7 +31,7 @@ def run_remotely(
     for each in options.declared():
         if (value := given.get(each.name, each.default)) == each.default:
             continue
-        if each.scope is Scope.LOCAL:
+        if not each.scope.is_served:
             raise UsageError(f"{each.flag} cannot be used with --server")
         if each.scope is Scope.UPLOADED and not (each.name == "matrix" and is_built_in(value)):
             uploads.append(each.name)

@@ -1,6 +1,7 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from lsdbs.analyses.search.analysis import Search
@@ -12,8 +13,8 @@ from lsdbs.analyses.search.pages import KIND
 from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
 from lsdbs.analyses.search.results import SearchResults
-from lsdbs.analyses.search.sources import Sources, are_models
-from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of
+from lsdbs.analyses.search.sources import Sources, are_models, stored_queries
+from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of, use_database
 from lsdbs.api.calls import run_alone, run_analysis
 from lsdbs.api.remote import run_remotely
 from lsdbs.database.blast import files_behind
@@ -64,6 +65,8 @@ def search(
     filter_hsps: bool = False,
     no_self: bool = False,
     top_per_region: bool = False,
+    all_against_all: bool = False,
+    reciprocal: bool = False,
     max_identity: float = 100,
     diversity: int = 0,
     taxids: Taxids = None,
@@ -86,6 +89,7 @@ def search(
 
     A file of profile HMMs gets hmmsearch's own domains, as `DomainHits`.
     The queries and the database may also be SeqRecords, a mapping of names to letters, or pairs.
+    With `all_against_all` there is no second set, and the first may be a database too.
     The options are those of `lsdbs search`. With `output`, hits are written as they are found, and
     a call that was cut off resumes from its checkpoint; without, they are kept in the result.
     `progress` is told what fraction of the scan is done.
@@ -95,16 +99,20 @@ def search(
     arguments = dict(locals())
 
     def lead(master: Master) -> "SearchResults | DomainHits":
-        if database is None:
-            raise UsageError("give a database, or --server")
-        path = as_file(queries, "queries")
-        subjects = as_subjects(database, "database")
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
-        if are_models(path, query_format):
-            from lsdbs.api.domains import search_with_models  # other searches do not need it
+        if all_against_all:
+            _refuse_second_set(database, filters)
+            subjects = as_subjects(queries, "queries")
+            path, sources = path_of(subjects), Sources({})
+        elif database is None:
+            raise UsageError("give a database, or --all-against-all, or --server")
+        else:
+            path, subjects = as_file(queries, "queries"), as_subjects(database, "database")
+            if are_models(path, query_format):
+                from lsdbs.api.domains import search_with_models  # other searches do not need it
 
-            return search_with_models(master, path, subjects, filters, arguments)
-        sources = Sources.find(path, Options.given(arguments).get("query_format"))
+                return search_with_models(master, path, subjects, filters, arguments)
+            sources = Sources.find(path, Options.given(arguments).get("query_format"))
         inputs = [
             *sources.formats,
             *files_behind(path_of(subjects)),
@@ -122,7 +130,9 @@ def search(
             master.producing(chosen.anchor if chosen else None, checkpoint_every),
             ExitStack() as outputs,
         ):
-            given = Queries(sources.read(options), options.iterations > 1, master.scratch)
+            opened = cache(partial(use_database, master, subjects))
+            read = stored_queries(opened()[0]) if all_against_all else sources.read(options)
+            given = Queries(read, options.iterations > 1, master.scratch)
             options = options.for_queries(sources.query_type)
             options.check_queries(given.letters, describe(path))
             if chosen:
@@ -134,7 +144,7 @@ def search(
                     file_for_each(save_pssm, given.count, ".pssm", inputs)
                 )
 
-            analysis = Search(master, given, subjects, filters, options)
+            analysis = Search(master, given, opened(), filters, options)
             asked = {"--outfmt": chosen, "--plot": "on" if picture else "off"}
             if chosen and chosen.name in ("5", "7"):  # their saved pages hold this name
                 asked["name of the database"] = short_name(path_of(subjects))
@@ -171,6 +181,15 @@ def search(
     if server is not None:
         return run_alone(send, arguments)
     return run_analysis(lead, arguments)
+
+
+def _refuse_second_set(database: object, filters: Filters) -> None:
+    if database is not None:
+        raise UsageError("--all-against-all takes one set of sequences; for two, see --reciprocal")
+    if chosen := filters.describe().split():
+        raise UsageError(
+            f"{chosen[0]} cannot be used with --all-against-all; `lsdbs getseq` extracts a subset"
+        )
 
 
 def _refuse_thinning(arguments: Mapping[str, Any]) -> None:

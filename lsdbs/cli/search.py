@@ -3,6 +3,7 @@
 QUERIES is a FASTA or FASTQ file of proteins or DNA, or - for standard input; or a PSSM, an
 alignment, or a folder of those; or HMMER's profile HMMs, as a .hmm file. DATABASE is from makedb or
 makeblastdb, or a FASTA file. With --server it is the name of one there, and may be left out.
+With --all-against-all there is only QUERIES, which may be a database too.
 """
 
 from lsdbs.analyses.search.columns import COLUMNS

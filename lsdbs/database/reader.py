@@ -46,7 +46,7 @@ class Database:
         codes = np.frombuffer(self._files["residues"].data, np.uint8)
         self.subjects = Sequences(codes, self._integers("offsets"))
         self.ordinals = self._integers("ordinals")
-        self._bytes, self._memory = sum(len(file.data) for file in self._files.values()), memory
+        self._bytes, self.memory = sum(len(file.data) for file in self._files.values()), memory
         self.is_large = self._bytes > memory // 4
         self._trim_above = memory // 2
 
@@ -67,7 +67,7 @@ class Database:
         if self.is_large and _resident_bytes() > self._trim_above:
             for file in self._files.values():
                 file.unmap_pages()
-            self._trim_above = max(self._memory // 2, _resident_bytes() + _WORTH_UNMAPPING)
+            self._trim_above = max(self.memory // 2, _resident_bytes() + _WORTH_UNMAPPING)
 
     def verify(self) -> None:
         for file in self._files.values():

@@ -59,7 +59,7 @@ def _fields(options: type[Options]) -> dict[str, Any]:
             words.append("Give the file's text.")
         if each.choices:
             words.append(f"One of {either(each.choices)}.")
-        if each.scope is not Scope.LOCAL:
+        if each.scope.is_served:
             field = Field(each.default, description=" ".join(words))
             fields[each.name] = accepts if each.default is not None else accepts | None, field
     return fields

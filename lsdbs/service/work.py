@@ -236,7 +236,8 @@ def run(
         return [DomainHits._collect(hit_lists, search.provenance, output, master.report)]
     lists = [work.queries for work in works if isinstance(work, SearchWork)]
     queries = Queries(chain(*lists), first.options.iterations > 1, master.scratch)
-    analysis = Search(master, queries, first.subjects, first.filters, first.options)
+    subjects = use_database(master, first.subjects)
+    analysis = Search(master, queries, subjects, first.filters, first.options)
     writer = SharedWriter(list(map(len, lists)), paths, analysis.provenance)
     with writer.files:
         analysis.run(writer, progress)

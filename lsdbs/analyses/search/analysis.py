@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lsdbs.analyses.search.both_ways import all_against_all, reciprocal_best
 from lsdbs.analyses.search.columns import Detail
 from lsdbs.analyses.search.evalues import too_biased_to_hit
 from lsdbs.analyses.search.filters import Filters
@@ -18,10 +19,10 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.pages import Pagination, Totals
 from lsdbs.analyses.search.plot import Plot
 from lsdbs.analyses.search.profiles.pssm import format_pssm
-from lsdbs.analyses.search.queries import PackedQueries, Queries
+from lsdbs.analyses.search.queries import Batch, PackedQueries, Queries
 from lsdbs.analyses.search.rounds import MOST_INCLUDED, Rounds, Searched
-from lsdbs.analyses.search.subjects import OpenDatabase, use_database
 from lsdbs.analyses.search.tracing import PACE, HspFinder, PageTracer, RankedPage
+from lsdbs.database.reader import Database
 from lsdbs.formats.fasta import identifier
 from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import Starter
@@ -45,19 +46,19 @@ class Search:
         self,
         master: Master,
         queries: Queries,
-        subjects: PathLike | OpenDatabase,
+        subjects: tuple[Database, PathLike],
         filters: Filters,
         options: Options,
     ) -> None:
-        """Opens and checks the database."""
-        database, path = use_database(master, subjects)
+        """Checks the database, which `use_database` has opened."""
+        database, path = subjects
         options.scoring.check_letters(set(database.manifest.letters), describe(path))
         selection = filters.select(database, describe(path))
         self._subjects, residues = selection.measure(database)
         if not self._subjects:
             log.warning("%s: has no sequence that passes %s", describe(path), filters.describe())
 
-        self._queries = queries
+        self._queries, self._reverse_size = queries, options.db_size or queries.residues
         # The ranks and the results need the selection, and not the text of a list of ids.
         self._options = replace(options, db_size=options.db_size or max(residues, 1), ids=None)
         self._jobs = SearchJobs(master, database, selection, options.scoring)
@@ -76,6 +77,7 @@ class Search:
             "database": self._jobs.database.fingerprint,
             **self._jobs.selection.identity(self._jobs.database),
             **self._options.identity(),
+            **({"size of the first set": self._reverse_size} if self._options.reciprocal else {}),
         }
 
     def run(
@@ -86,14 +88,11 @@ class Search:
         pssms: Starter | None = None,
         plot: Plot | None = None,
     ) -> Totals:
-        """Writes all hits. While one batch is traced and written, the next is scanned."""
+        """Writes all hits."""
         options, totals, repeats = self._options, Totals(), list[str]()
-        started = self._start_batches(rising(progress))
-        ahead = next(started, None)
-        while ahead:
-            current, ahead = ahead, next(started, None)
-            searched, first = current.finish(), totals.queries
-            del current  # whose hits may take much memory
+        search = self._search_both_ways if options.is_mirrored else self._search_by_batches
+        for searched in search(rising(progress)):
+            first = totals.queries
             table, packed = _query_table(searched), searched.batch.packed(options)
             if plot:
                 shown = plot.add_backdrop(self._jobs, searched.batch, self._subjects)
@@ -111,7 +110,11 @@ class Search:
                     profile = query.profile_under(options.scoring)
                     pssms(query.title)(format_pssm(options.scoring, query.codes, profile))
             totals, bare = totals.plus(table), np.flatnonzero(table["hits"] == 0)
-            if options.composition and len(bare) and not options.is_translated:
+            if (
+                options.composition
+                and len(bare)
+                and not (options.is_translated or options.reciprocal)
+            ):
                 titles = table["title"][too_biased_to_hit(packed, bare, options.scoring)]
                 repeats += map(identifier, titles.tolist())
         if repeats:
@@ -122,13 +125,31 @@ class Search:
             )
         return totals
 
-    def _start_batches(self, progress: Progress) -> Iterator[Rounds]:
-        options, whole, done = self._options, self._queries.residues, 0
-        hits = options.top or options.usual_hits
-        hits = max(hits, MOST_INCLUDED // 4) if options.iterations > 1 else hits
-        for batch in self._queries.batches(int(_BATCH_HITS / min(hits, max(self._subjects, 1)))):
+    def _search_by_batches(self, progress: Progress) -> Iterator[Searched]:
+        """Yields each batch while the next is being scanned."""
+        whole, done, started = self._queries.residues, 0, list[Rounds]()
+        for batch in self._batches():
             before, done = done, done + batch.sequences.residues
-            yield Rounds(self._jobs, batch, options, stage(progress, before / whole, done / whole))
+            part = stage(progress, before / whole, done / whole)
+            started.append(Rounds(self._jobs, batch, self._options, part))
+            if len(started) > 1:
+                yield started.pop(0).finish()
+        yield started.pop().finish()
+
+    def _search_both_ways(self, progress: Progress) -> Iterator[Searched]:
+        jobs, options, done = self._jobs, self._options, 0
+        if options.reciprocal:
+            lists = reciprocal_best(jobs, self._queries, options, self._reverse_size, progress)
+        else:
+            lists = all_against_all(jobs, options, progress)
+        for batch in self._batches():
+            first, done = done, done + len(batch)
+            yield Searched(batch, lists.part(slice(first, done)), np.ones(len(batch), np.int64))
+
+    def _batches(self) -> Iterator[Batch]:
+        hits = self._options.top or self._options.usual_hits
+        hits = max(hits, MOST_INCLUDED // 4) if self._options.iterations > 1 else hits
+        return self._queries.batches(int(_BATCH_HITS / min(hits, max(self._subjects, 1))))
 
     def _find_hsps(self, table: dict[str, Any], packed: PackedQueries, lists: HitLists) -> HspLists:
         found = HspLists(len(lists.kept), self._jobs.master.scratch)

@@ -44,6 +44,9 @@ class HitLists:
             kept[query] = len(hits)
         return type(self)(rows, np.cumsum(kept) - kept, self.found, kept)
 
+    def part(self, queries: slice) -> Self:
+        return type(self)(self.rows, self.starts[queries], self.found[queries], self.kept[queries])
+
     def read(self, query: int, places: range) -> Hits:
         return self.rows[self.starts[query] + places.start : self.starts[query] + places.stop]
 

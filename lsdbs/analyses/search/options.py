@@ -169,6 +169,16 @@ class Options(ScoredOptions):
     top_per_region: bool = option(
         False, "Apply --top to each stretch of the query, such as each gene of a contig."
     )
+    all_against_all: bool = option(
+        False,
+        "Search one set against itself, and score each pair only once.",
+        scope=Scope.RECORDED,
+    )
+    reciprocal: bool = option(
+        False,
+        "Report only the pairs of which each is the other's best hit.",
+        scope=Scope.RECORDED,
+    )
     max_identity: float = max_identity_option(100.0)
     diversity: int = diversity_option(0)
     taxids: Taxids = option(None, "Search only these taxa.", "N,N...", **_TAXA)
@@ -197,6 +207,12 @@ class Options(ScoredOptions):
         options._refuse_contradictions(given)
         if options.is_translated:
             options._refuse_for_dna(have_profiles)
+        if options.is_mirrored:
+            options._refuse_one_way_options(
+                have_profiles or given.get("query_format", "sequences") != "sequences"
+            )
+        if options.reciprocal:
+            options = replace(options, top=1)
         if options.ranks_globally or scoring.statistics is None:
             if not options.ranks_globally and "evalue" not in given:
                 log.warning("E-values print as NA and cut nothing: %s", _no_statistics(scoring))
@@ -232,6 +248,11 @@ class Options(ScoredOptions):
     @property
     def is_translated(self) -> bool:
         return self.query_type == "dna"
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Tells whether a pair is scored once for both directions."""
+        return self.all_against_all or self.reciprocal
 
     @property
     def thinning(self) -> Thinning:
@@ -314,6 +335,26 @@ class Options(ScoredOptions):
             if self.scoring.statistics is None:
                 raise UsageError(f"{flag} cannot be applied: {_no_statistics(self.scoring)}")
 
+    def _refuse_one_way_options(self, have_profiles: bool) -> None:
+        own, matrix = (
+            "--reciprocal" if self.reciprocal else "--all-against-all",
+            self.scoring.matrix,
+        )
+        if not np.array_equal(matrix.scores, matrix.scores.T):
+            raise UsageError(f"{own} needs a symmetric matrix, and {matrix.name} is not")
+        if self.reciprocal and self.top not in (1, Options.top):
+            raise UsageError("--reciprocal keeps only the best hit, so it takes no --top")
+        one_way = {
+            "PSSMs and alignments as queries": have_profiles,
+            "--iterations": self.iterations > 1,
+            "--mode global": self.mode == "global",
+            "--rank-by global": self.rank_by == "global",
+            "--top-per-region": self.top_per_region,
+            "--all-against-all": self.all_against_all and self.reciprocal,
+        }
+        for what in filter(one_way.get, one_way):
+            raise UsageError(f"{what} cannot be used with {own}")
+
     def _refuse_for_dna(self, have_profiles: bool) -> None:
         for_proteins = {
             "PSSMs and alignments as queries": have_profiles,
@@ -321,6 +362,8 @@ class Options(ScoredOptions):
             f"--mode {self.mode}": self.mode != "local",
             "--save-pssm": self.save_pssm is not None,
             "--plot": self.plot is not None,
+            "--all-against-all": self.all_against_all,
+            "--reciprocal": self.reciprocal,
         }
         for what in filter(for_proteins.get, for_proteins):
             raise UsageError(f"{what} cannot be used with DNA, which is translated in six frames")

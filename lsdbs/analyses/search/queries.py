@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -146,6 +147,7 @@ class Queries:
     def __init__(self, queries: Iterable[Query], iterated: bool, scratch: Path | None) -> None:
         folder = str(scratch or gettempdir())
         self._copy = SpooledTemporaryFile(_HELD_BYTES, dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._copy.close)
         self.count = self.residues = self._batches = 0
         self.letters: set[str] = set()
         digest = xxhash.xxh3_128()
@@ -165,11 +167,10 @@ class Queries:
         self.checksum = digest.hexdigest()
 
     def batches(self, most_queries: int) -> Iterator[Batch]:
-        """Yields the batches. They can be gone through only once."""
-        with self._copy:
-            self._copy.seek(0)
-            for _ in range(self._batches):
-                yield from pickle.load(self._copy).split(most_queries)
+        """Yields the batches. One pass through them must end before another starts."""
+        self._copy.seek(0)
+        for _ in range(self._batches):
+            yield from pickle.load(self._copy).split(most_queries)
 
 
 def _compact(sequences: Sequences) -> Sequences:

@@ -32,7 +32,7 @@ from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
 # changes by less than 1.
-_LENGTH_CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
+LENGTH_CLASSES = np.array(sorted({int(2 ** (k / 4)) for k in range(126)}))
 
 # While they are scanned and sorted.
 _SUBJECT_BYTES = 64
@@ -62,16 +62,23 @@ class ScanJob(Job[Hits]):
             packed.sequences.codes, packed.sequences.offsets[:: packed.frames]
         )
         self._sharing = Sharing(database, self._envelope_cost())
-        self._grid = Grid(whole_queries, database, self._sharing)
+        self._grid = self._lay_out(whole_queries)
         self.size, self._longest_query = self._grid.size, int(packed.sequences.lengths().max())
         # What a pair needs, to be of use to each query: a score of the kind that ranks, and an
         # E-value. These only tighten, so a runner that sees an old value merely finds more.
-        self._least_score = np.full(len(whole_queries), -math.inf)
-        self._most_evalue = np.full(len(whole_queries), options.evalue, np.float64)
+        self._least_score = np.full(self._count_lists(len(whole_queries)), -math.inf)
+        self._most_evalue = np.full_like(self._least_score, options.evalue)
         self._seen = Pile(self)
 
     @abstractmethod
     def _sweep(self, device: Device, queries: range) -> Sweep: ...
+
+    def _lay_out(self, queries: Sequences) -> Grid:
+        return Grid.rectangle(queries, self._database, self._sharing)
+
+    def _count_lists(self, queries: int) -> int:
+        """Counts the lists of hits that a scan of so many queries fills."""
+        return queries
 
     def _envelope_cost(self) -> float:
         """Returns what a lane with an envelope takes more than one with a subject."""
@@ -202,8 +209,7 @@ class LocalScan(ScanJob):
             if options.composition and len(found):
                 hits["corrected"] = corrector().scores(found)
             hits["evalue"] = evalues.of(hits)
-            hits = stretch.with_copies(hits)
-            return without_self(hits, packed, self._database) if options.no_self else hits
+            return stretch.with_copies(hits)
 
         return sweep
 
@@ -220,8 +226,8 @@ class LocalScan(ScanJob):
             return scores
         lengths = (
             problem.queries.lengths(),
-            _LENGTH_CLASSES[classes],
-            _LENGTH_CLASSES[classes + 1] - 1,
+            LENGTH_CLASSES[classes],
+            LENGTH_CLASSES[classes + 1] - 1,
         )
         return np.maximum(scores, evalues.significance.least_scores(most, *lengths))
 
@@ -232,17 +238,17 @@ class LocalScan(ScanJob):
             return self._corrections[queries]
 
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
-        hits = self._useful(join(found))
+        hits = self._without_self(self._useful(join(found)))
         if self._options.is_translated:
             hits = best_frames(hits, self._options)
         if not self._options.ranks_by_alignments or not len(hits):
             return self.merge([hits])
         hits = hits.take(np.argsort(hits["query"], kind="stable"))
-        cells = np.cumsum(
-            self._packed.sequences.lengths(self._packed.rows_of(hits)) * hits["length"]
-        )
-        cuts = np.flatnonzero(np.diff(cells // _CHORE_CELLS)) + 1
-        return Unfinished([partial(self._filter, part) for part in np.split(hits, cuts)])
+        lengths = self._packed.sequences.lengths(self._packed.rows_of(hits))
+        return Unfinished([partial(self._filter, part) for part in in_chores(hits, lengths)])
+
+    def _without_self(self, hits: Hits) -> Hits:
+        return without_self(hits, self._packed, self._database) if self._options.no_self else hits
 
     def _filter(self, hits: Hits, cpu: Cpu) -> Hits:
         """Aligns hits, which are sorted by their query, and keeps those that pass the filters."""
@@ -258,10 +264,16 @@ class LocalScan(ScanJob):
         return self.merge([hits])
 
 
+def in_chores(hits: Hits, query_lengths: NDArray[np.int64]) -> list[Hits]:
+    """Cuts hits into parts that each take a thread a moment to align."""
+    cells = np.cumsum(query_lengths * hits["length"])
+    return np.split(hits, np.flatnonzero(np.diff(cells // _CHORE_CELLS)) + 1)
+
+
 def _classify(subjects: Sequences) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
     """Returns the classes that occur, and for each subject its class's place among those."""
     firsts = length_changes(subjects)
-    classes = np.searchsorted(_LENGTH_CLASSES, subjects.lengths(firsts), side="right") - 1
+    classes = np.searchsorted(LENGTH_CLASSES, subjects.lengths(firsts), side="right") - 1
     present = np.flatnonzero(counts := np.bincount(classes))
     places = (np.cumsum(counts > 0) - 1).astype(np.uint8)
     return present, places[classes].repeat(np.diff(firsts, append=len(subjects)))

@@ -8,12 +8,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.profiles.alignment import read_alignment
 from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.analyses.search.profiles.pssm import read_pssms
 from lsdbs.analyses.search.queries import Query
 from lsdbs.analyses.search.query_types import QueryTypeSurvey
+from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.extensions import implied_format
 from lsdbs.formats.fasta import check_records, split_records
@@ -71,7 +74,7 @@ class Sources:
 
     @property
     def have_profiles(self) -> bool:
-        return "sequences" not in self.formats.values()
+        return any(kind != "sequences" for kind in self.formats.values())
 
     def read(self, options: Options) -> Iterator[Query]:
         for path, kind in self.formats.items():
@@ -104,6 +107,13 @@ class Sources:
             rows = counted(len(others) + 1, "aligned sequence")
             log.info("%s: one PSSM from %s, with the first as the query", describe(path), rows)
         yield Query(title, codes, estimate(scoring, codes, others), others)
+
+
+def stored_queries(database: Database) -> Iterator[Query]:
+    """Yields a database's own sequences, in the order of its input."""
+    for ordinals in database.stretches():
+        codes = database.sequences(np.arange(ordinals.start, ordinals.stop))
+        yield from map(Query, database.headers_in(ordinals), codes)
 
 
 def _read_pssm_queries(path: PathLike, scoring: Scoring) -> Iterator[Query]:

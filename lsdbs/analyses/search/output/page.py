@@ -25,7 +25,7 @@ _ITS_COLUMNS = tuple(COLUMNS)[: [*COLUMNS].index("round") + 1]
 _LATER_OPTIONS = (
     *("query_type", "genetic_code", "max_hsps", "filter_hsps", "no_self", "top_per_region"),
     *("min_identity", "min_query_coverage", "min_subject_coverage"),
-    *("max_identity", "diversity"),
+    *("max_identity", "diversity", "all_against_all", "reciprocal"),
 )
 
 
@@ -81,7 +81,8 @@ def _is_as_first_released(provenance: Provenance[Options]) -> bool:
     """Tells whether the first release made these results, or would have, so its bytes are kept."""
     options = provenance.options
     is_new = options.composition or options.is_translated or options.filters_hits
-    return provenance.version == _FIRST_RELEASE or not (is_new or options.max_hsps != 1)
+    is_new |= options.max_hsps != 1 or options.is_mirrored
+    return provenance.version == _FIRST_RELEASE or not is_new
 
 
 def _template() -> list[str]:
