@@ -19,6 +19,7 @@ from benchmarks import (
     predictors,
     projection,
     reads,
+    redundancy,
     release,
     scaling,
     service,
@@ -61,7 +62,8 @@ SIMULATED = {
     "tags": reads.many_tags,
     "epistasis": snps.compare,
 }
-NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release", "output"]
+BESIDE_A_RELEASE = {"release": release.compare, "redundancy": redundancy.compare}
+NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, *BESIDE_A_RELEASE, "homology", "isotypes", "output"]
 
 
 @click.command(epilog=f"Suites: {' '.join(NAMES)}")
@@ -96,7 +98,7 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, "homology", "isotypes", "release",
 @click.option(
     "--released",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="The program lsdbs of an earlier version, for release, output, service and accuracy.",
+    help="An earlier version's program, for release, redundancy, output, service and accuracy.",
 )
 def main(
     folder: Path,
@@ -110,13 +112,13 @@ def main(
 ) -> None:
     """Runs some suites, or all, on the data in FOLDER. What is missing there is made."""
     given = dict.fromkeys(FAMILY_SUITES, bool(families))
-    given |= {"homology": bool(scop), "isotypes": bool(isotypes), "release": bool(released)}
-    given["output"] = bool(released)
+    given |= {"homology": bool(scop), "isotypes": bool(isotypes)}
+    given |= dict.fromkeys([*BESIDE_A_RELEASE, "output"], bool(released))
     possible = [name for name in NAMES if given.get(name, True)]
     if not set(suites) <= set(possible):
         raise click.UsageError(
             "distances and the accuracies need --families, homology --scop, isotypes --isotypes,"
-            " and release and output --released"
+            " and release, redundancy and output --released"
         )
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
@@ -138,9 +140,9 @@ def main(
         elif scop and name == "homology":
             data.prepare()
             homology.sensitivity(scop)
-        elif released and name == "release":
+        elif released and name in BESIDE_A_RELEASE:
             data.prepare()
-            release.compare(stopwatch, released)
+            BESIDE_A_RELEASE[name](stopwatch, released)
         elif name == "service":
             data.prepare()
             service.measure(stopwatch, released)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import NoReturn
 
 import click
@@ -59,8 +59,7 @@ class _Group(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"lsdbs.cli.{cmd_name}").command
-        gc.freeze()  # going through the imported modules would take a tenth of a small search
+        command: click.Command = _import_command(cmd_name).command
         return command
 
     def resolve_command(
@@ -133,17 +132,23 @@ def _load_group() -> click.Command:
 
 
 def _load_blast(program: str) -> click.Command:
-    from lsdbs.cli.blast import blast_command  # the other commands do not need it
-
-    gc.freeze()
-    return blast_command(program)
+    command: click.Command = _import_command("blast").blast_command(program)
+    return command
 
 
 def _load_hmmer(program: str) -> click.Command:
-    from lsdbs.cli.hmmer import hmmer_command  # the other commands do not need it
+    command: click.Command = _import_command("hmmer").hmmer_command(program)
+    return command
 
-    gc.freeze()
-    return hmmer_command(program)
+
+def _import_command(name: str) -> ModuleType:
+    """Imports a command's module. To look for garbage there would slow a small search by 10%."""
+    gc.disable()
+    try:
+        return import_module(f"lsdbs.cli.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _run(program: str, load: Callable[[], click.Command]) -> NoReturn:

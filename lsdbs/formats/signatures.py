@@ -42,7 +42,7 @@ _OPENING = 1 << 16  # characters
 def recognise(text: str) -> str | None:
     """Returns the name of the text's format, unless it is FASTA or unknown."""
     opening = text[:_OPENING].lstrip()
-    if opening.startswith(">"):
+    if not opening or opening.startswith(">"):
         return None
     matching = (name for name, start in _SIGNATURES.items() if re.match(start, opening, re.M))
     return next(matching, None)

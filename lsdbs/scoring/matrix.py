@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +55,7 @@ def nucleotide_matrix(match: int = 5, mismatch: int = -4) -> Matrix:
     """Returns a DNA matrix, in which an ambiguity code scores the rounded mean of its bases."""
     scores = np.zeros((CODES, CODES), np.int8)
     for (a, these), (b, those) in product(BASES.items(), repeat=2):
-        mean = fmean(match if x == y else mismatch for x, y in product(these, those))
+        mean = np.mean([match if x == y else mismatch for x, y in product(these, those)])
         scores[LETTERS.index(a), LETTERS.index(b)] = round(mean)
     return Matrix(f"DNA{match:+}{mismatch:+}", scores, frozenset(LETTERS) - set(BASES))
 

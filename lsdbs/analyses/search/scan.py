@@ -27,7 +27,6 @@ from lsdbs.kernels.devices import Cpu, Device
 from lsdbs.kernels.gpu.structs import LANES
 from lsdbs.kernels.pairwise import SKIPPED, Correction, Floors, Problem, length_changes
 from lsdbs.kernels.pairwise.cpu import envelope_cost
-from lsdbs.kernels.pairwise.gpu.tuning import LEAST_ROWS_TO_SKIP
 from lsdbs.worker.job import Job, Pile, Runner, Span, Unfinished
 
 # The shortest length of each class of subjects. Across a class, the score that an E-value demands
@@ -40,6 +39,9 @@ _HIT_BYTES = 200
 _MOST_SEEN_BYTES = 16 << 20  # a --top that keeps more than this raises no floors
 
 _CHORE_CELLS = 2e8  # of the alignments that filters and regions need; about 50 ms
+
+# With fewer rows of queries, a GPU scans the copies sooner than they can be left out.
+_LEAST_GPU_ROWS = 8192
 
 _PAIRS_AT_ONCE = 1 << 18  # of a global scan...
 _QUERIES_AT_ONCE = 1 << 10  # ...which leaves each query enough subjects to fill the lanes
@@ -147,7 +149,7 @@ class ScanJob(Job[Hits]):
             np.maximum.at(self._least_score, advice["query"], advice[field])
 
     def _skips_copies(self, device: Device) -> bool:
-        return isinstance(device, Cpu) or self._packed.sequences.residues >= LEAST_ROWS_TO_SKIP
+        return isinstance(device, Cpu) or self._packed.sequences.residues >= _LEAST_GPU_ROWS
 
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
         """Makes a task's result of what its sweeps have found."""

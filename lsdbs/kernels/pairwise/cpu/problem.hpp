@@ -32,10 +32,12 @@ class Problem {
         halted_(halted) {
     const ScoreRow* first = positions ? positions + queries.offsets[0] : scoring.matrix;
     const ScoreRow* last = positions ? positions + queries.offsets[queries.count] : first + kCodes;
-    for (; first < last; ++first) {
-      for (const int8_t score : *first)
-        lowest_ = std::min(lowest_, score), highest_ = std::max(highest_, score);
+    int8_t lowest = 0, highest = 0;  // members could alias the scores, and stop vectorisation
+    for (const int8_t *score = *first, *end = score + (last - first) * kCodes; score < end;
+         ++score) {
+      lowest = std::min(lowest, *score), highest = std::max(highest, *score);
     }
+    lowest_ = lowest, highest_ = highest;
   }
 
   bool has_positions() const { return positions_; }

@@ -17,6 +17,3 @@ SIEVE_WIDTH = 4
 SIEVE_COST = 0.63  # against the exact kernel's, by their instructions
 RETRY_SHARE = 0.01  # of the time may go to trying the sieve again after it has lost
 HIGHEST_SIEVE_GAP = 1000  # with a dearer gap, the cost of crossing a block could overflow
-
-# With fewer rows of queries, to list the distinct subjects would take longer than to scan copies.
-LEAST_ROWS_TO_SKIP = 8192
