@@ -62,7 +62,11 @@ SIMULATED = {
     "tags": reads.many_tags,
     "epistasis": snps.compare,
 }
-BESIDE_A_RELEASE = {"release": release.compare, "redundancy": redundancy.compare}
+BESIDE_A_RELEASE = {
+    "release": release.compare,
+    "redundancy": redundancy.compare,
+    "makedb": redundancy.makedb,
+}
 NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, *BESIDE_A_RELEASE, "homology", "isotypes", "output"]
 
 
@@ -98,7 +102,7 @@ NAMES = [*SUITES, *FAMILY_SUITES, *SIMULATED, *BESIDE_A_RELEASE, "homology", "is
 @click.option(
     "--released",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="An earlier version's program, for release, redundancy, output, service and accuracy.",
+    help="The program lsdbs of an earlier version, for the suites that compare with one.",
 )
 def main(
     folder: Path,
@@ -118,7 +122,7 @@ def main(
     if not set(suites) <= set(possible):
         raise click.UsageError(
             "distances and the accuracies need --families, homology --scop, isotypes --isotypes,"
-            " and release, redundancy and output --released"
+            " and release, redundancy, makedb and output --released"
         )
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)

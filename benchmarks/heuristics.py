@@ -33,6 +33,9 @@ def beside_blast(stopwatch: Stopwatch) -> None:
     """Times the default, the raw scores and translated searches, each beside BLAST's default."""
     prepare_for("blast", "subset")
     plain = {"lsdbs": _LSDBS, "raw": f"{_LSDBS} --no-composition", "blastp": f"blastp {_BLAST}"}
+    if shutil.which("diamond"):
+        prepare_for("diamond", "subset")
+        plain["DIAMOND --ultra-sensitive"] = f"{_DIAMOND} --ultra-sensitive"
     _compare(stopwatch, plain, "many.fasta", "subset")
     for queries in _simulate_dna():
         _compare(stopwatch, {"lsdbs": _LSDBS, "blastx": f"blastx {_BLAST}"}, queries, "subset")

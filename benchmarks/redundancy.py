@@ -36,11 +36,13 @@ def compare(stopwatch: Stopwatch, other: Path) -> None:
         theirs = f"{program} search {chosen} {chosen} {_ONE_THREAD}"
         _race(stopwatch, f"{count:,} proteins, all against all", ours, theirs)
 
+
+def makedb(stopwatch: Stopwatch, other: Path) -> None:
     if not Path("swissprot.fasta.gz").exists():
         run("gzip --keep swissprot.fasta")
     making = "rm -rf made; {} makedb swissprot.fasta.gz -o made --threads {}"
     commands = {f"{n} threads": making.format("lsdbs", n) for n in (1, 2)}
-    times = stopwatch.race(commands | {"other": making.format(program, 2)})
+    times = stopwatch.race(commands | {"other": making.format(shlex.quote(str(other)), 2)})
     shutil.rmtree("made")
     for name in commands:
         _show(f"makedb from gzip, {name}", times[name].seconds, times["other"].seconds)

@@ -8,7 +8,7 @@ import pandas
 import pytest
 from Bio import AlignIO, SearchIO
 from programs import MODEL, theirs
-from tools import STORED, read_fasta, refusal, run, write_fasta
+from tools import PROTEINS, STORED, read_fasta, refusal, run, write_fasta
 
 import lsdbs
 from lsdbs.analyses.hmm import pages
@@ -165,3 +165,21 @@ def test_stored_files_still_open():
     assert found["slen"].tolist() == [60, 61] and found["sseqid"] == result.hit_keys
     found.write("again", 0)
     assert Path("again").read_text().splitlines()[4:] == wanted.splitlines()[4:]
+
+
+def test_the_copies_in_a_database_are_filtered_once_and_all_reported():
+    """A FASTA file is read as it is. One copy differs by a final `*`, which HMMER counts."""
+    records = {
+        f"c{copy}_{name} OX={copy + 1}": letters + "*" * (copy == 2)
+        for copy in range(5)
+        for name, letters in read_fasta(PROTEINS).items()
+    }
+    lsdbs.makedb(write_fasta("all.fa", records), "db")
+    write_fasta("some.fa", {name: each for name, each in records.items() if name[1] in "124"})
+    for fasta, filters in ("all.fa", {}), ("some.fa", {"taxids": [2, 3, 5]}):
+        found, wanted = lsdbs.search(MODEL, "db", **filters), lsdbs.search(MODEL, fasta)
+        assert (
+            [(hit.sseqid, hit.evalue) for hit in found]
+            == [(hit.sseqid, hit.evalue) for hit in wanted]
+            != []
+        )

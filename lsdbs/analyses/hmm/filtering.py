@@ -58,7 +58,7 @@ class FilterJob(PieceJob[Filtered]):
 
         def chores(span: Span) -> Iterator["partial[list[Filtered]]"]:
             for block in self._targets.blocks(span.start // self._nodes, span.stop // self._nodes):
-                pairs = filters.candidates(device, block.subjects)
+                pairs = filters.candidates(device, block.distinct())
                 sizes = block.records, int(block.subjects.lengths.sum())
                 most = max(len(pairs), 1)
                 for part in chunks(most, most if isinstance(device, Cpu) else _CHORE_PAIRS):
@@ -74,7 +74,9 @@ class FilterJob(PieceJob[Filtered]):
     def _filter(
         self, block: Block, pairs: Pairs, sizes: tuple[int, int], cpu: Cpu
     ) -> list[Filtered]:
-        stages = self._batch.filters().stages(cpu, block.subjects, pairs)
+        stages = self._batch.filters().stages(cpu, block.distinct(), pairs)
+        pairs, sources = block.with_copies(pairs)
+        stages = stages[sources]
         survivors, is_late = (
             pairs[stages == Stage.NONE],
             (stages == Stage.BIAS) | (stages == Stage.VITERBI),

@@ -11,9 +11,10 @@ from lsdbs.analyses.hmm.fasta_file import FastaFile
 from lsdbs.analyses.hmm.hits import Label
 from lsdbs.database.reader import Database
 from lsdbs.database.selection import Selection
+from lsdbs.database.sequences import Kinship
 from lsdbs.errors import LateRefusal
 from lsdbs.formats.alphabet import STOP
-from lsdbs.kernels.hmm_filters.problem import LONGEST, Subjects
+from lsdbs.kernels.hmm_filters.problem import LONGEST, Pairs, Subjects
 
 Integers = NDArray[np.int64]
 Source = Database | FastaFile
@@ -32,6 +33,24 @@ class Block(NamedTuple):
     records: int  # with the empty ones
     subjects: Subjects
     starts: Integers | None = None  # in a FASTA file, of each record and of the block's end
+    originals: Integers | None = None  # the subjects that are not copies of the one before them
+
+    def distinct(self) -> Subjects:
+        if self.originals is None:
+            return self.subjects
+        sequences, indices, lengths = self.subjects
+        return Subjects(sequences, indices[self.originals], lengths[self.originals])
+
+    def with_copies(self, pairs: Pairs) -> tuple[Pairs, NDArray[np.intp]]:
+        """Turns pairs with `distinct` subjects into those with all, and returns their sources."""
+        sources = np.arange(len(pairs))
+        if self.originals is None:
+            return pairs, sources
+        counts = np.diff(self.originals, append=len(self.subjects.indices))[pairs["subject"]]
+        pairs, sources = pairs.repeat(counts), sources.repeat(counts)
+        places = np.arange(len(sources)) - sources.searchsorted(sources)
+        pairs["subject"] = self.originals[pairs["subject"]] + places
+        return pairs, sources
 
 
 class Targets(ABC):
@@ -135,7 +154,11 @@ class _Stored(Targets):
         subjects = Subjects(
             database.subjects, stretch.start + admitted, lengths[admitted].astype(np.int32)
         )
-        self._refuse_long(block := Block(start, len(admitted), subjects), lengths[admitted])
+        # HMMER reads a final `*`, so only copies of one length are the same to it.
+        is_new = (database.kinship(stretch) != Kinship.COPY) | (np.diff(lengths, prepend=0) != 0)
+        originals = np.flatnonzero(np.diff(np.cumsum(is_new)[admitted], prepend=-1))
+        block = Block(start, len(admitted), subjects, originals=originals)
+        self._refuse_long(block, lengths[admitted])
         yield block
 
     def places(self, block: Block, subjects: NDArray[np.integer]) -> Places:
