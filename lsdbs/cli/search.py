@@ -19,7 +19,7 @@ command = analysis_command(
     help=__doc__,
     formats='6, 7, 10 or table, each with any columns, as in "6 std qlen"; 0, 5, fasta, a3m, html,'
     " json or hdf5. With profile HMMs: 6, 10, table, 0, tblout,"
-    " domtblout, stockholm, a3m or hdf5. [6]",
+    " domtblout, stockholm, a3m, html, json or hdf5. [6]",
     served=True,
     epilog=f"Columns: std (BLAST's twelve) {' '.join(COLUMNS)}",
 )

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 import sqlite3
 import time
 from http import HTTPStatus
@@ -24,6 +25,7 @@ from lsdbs.service.downloads import download
 from lsdbs.service.manager import JobManager, QueueFull, Ticket
 from lsdbs.service.pages import add_pages
 from lsdbs.service.requests import (
+    KINDS,
     AnyRequest,
     Health,
     HmmerRequest,
@@ -118,6 +120,16 @@ def create_app(manager: JobManager) -> FastAPI:
         if (status := find(id)).state != "done":
             raise HTTPException(HTTPStatus.CONFLICT, f"the job's state is {status.state}")
         return download(manager, status, outfmt, "range" in request.headers)
+
+    @api.head("/jobs/{id}/request", include_in_schema=False)
+    @api.get("/jobs/{id}/request", response_model=dict[str, Any], responses=answers.OF_JOB)
+    def request_of(id: str) -> _Json:
+        """Returns the fields of a job's request that are not at their defaults."""
+        fields, request = KINDS[find(id).kind].model_fields, manager.store.request(id)
+        if request is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "the job's request has not been kept")
+        given = {k: v for k, v in request.items() if k in fields and v != fields[k].default}
+        return _Json({name: "inf" if each == math.inf else each for name, each in given.items()})
 
     @api.head("/health", include_in_schema=False)
     @api.get("/health")

@@ -77,6 +77,16 @@ def make_archives(
     return [_pack(order, blocks, path) for order, path in zip(orders, paths, strict=True)]
 
 
+def single_a3m(path: Path) -> bytes:
+    """Returns the rows of all databases for a ticket's one sequence, which itself comes once."""
+    with tarfile.open(path) as archive:
+        files = [archive.extractfile(each) for each in archive if each.name in _MEMBERS.values()]
+        blocks = [file.read().removesuffix(b"\0") for file in files if file]
+    if not blocks or b"\0" in blocks[0]:
+        raise UsageError("only a ticket of /ticket/msa with one sequence can be given as an a3m")
+    return b"".join([blocks[0], *(block.split(b"\n", 2)[2] for block in blocks[1:])])
+
+
 def _read_chains(fasta: MemoryFile) -> list[Record]:
     """Refuses what would leave a client without a block, or with rows of another length."""
     given, records = list(split_records(read_pieces(fasta), fasta.name, LONGEST)), []

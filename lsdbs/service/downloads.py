@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 from lsdbs.analyses.msa.results import Alignment
 from lsdbs.errors import LsdbsError
 from lsdbs.master.memory import require_memory
+from lsdbs.service.archives import single_a3m
 from lsdbs.service.manager import JobManager
 from lsdbs.service.requests import Status
 from lsdbs.trees.clustering import joining_bytes
@@ -49,6 +50,9 @@ class _TemporaryFileResponse(FileResponse):
 def download(manager: JobManager, status: Status, outfmt: str | None, is_ranged: bool) -> Response:
     """Returns a job's results. The a3m files of several queries come as a zip archive."""
     kept = manager.store.path(status.id, status.kind)
+    if status.kind == "colabfold" and (outfmt or "").lower() == "a3m" and kept.exists():
+        headers = {"Content-Disposition": 'attachment; filename="alignment.a3m"'}
+        return Response(single_a3m(kept), headers=headers, media_type="text/plain")
     if status.kind == "colabfold":
         return _response(FileResponse, kept, "out", "tar.gz")
     stored = None if outfmt else manager.store.get(status.id)

@@ -206,10 +206,9 @@ class JobManager:
 
     def _check_stored(self, job: str) -> tuple[Work, list[str]]:
         """Returns the work of a request that is on disk, and its warnings."""
-        stored = self.store.get(job)
-        if stored is None or stored.request is None:
+        if (stored := self.store.get(job)) is None or stored.status:
             raise CancelledError
-        request = KINDS[stored.kind].model_validate(stored.request)
+        request = KINDS[stored.kind].model_validate(self.store.request(job))
         with notices.gathered() as warnings:
             return self.validator.check(request), warnings
 

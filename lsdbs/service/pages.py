@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,28 +13,26 @@ from fastapi import FastAPI, Response
 from fastapi.responses import HTMLResponse
 
 from lsdbs.analyses.msa.output.page import TEMPLATE
-from lsdbs.analyses.search.output.page import VIEW
+from lsdbs.analyses.search.output import view
 
 _PAGE = Path(__file__).with_name("page")
-_FILES = {
-    "/": _PAGE / "index.html",
-    "/app.js": _PAGE / "app.js",
-    "/app.css": _PAGE / "app.css",
-    "/hits.js": VIEW / "hits.js",
-    "/hits.css": VIEW / "hits.css",
-}
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 
 
 def add_pages(app: FastAPI) -> None:
     headers = {"Content-Security-Policy": _policy()}
 
-    def serving(path: Path) -> Callable[[], Response]:
-        content = path.read_bytes()
-        return lambda: Response(content, headers=headers, media_type=_TYPES[path.suffix])
+    def add(route: str, media_type: str, text: str) -> None:
+        register = app.api_route(route, methods=["GET", "HEAD"], include_in_schema=False)
+        register(lambda: Response(text, headers=headers, media_type=media_type))
 
-    for route, path in _FILES.items():
-        app.api_route(route, methods=["GET", "HEAD"], include_in_schema=False)(serving(path))
+    def own(*names: str) -> str:
+        return "\n".join((_PAGE / name).read_text(encoding="utf-8") for name in names)
+
+    add("/", "text/html", own("index.html"))
+    add("/app.js", "text/javascript", own("jobs.js", "form.js", "app.js"))
+    add("/app.css", "text/css", own("app.css"))
+    add("/hits.js", "text/javascript", view.script())
+    add("/hits.css", "text/css", view.style())
 
     @app.api_route("/docs", methods=["GET", "HEAD"], include_in_schema=False)
     def docs() -> HTMLResponse:

@@ -23,7 +23,7 @@ _SCHEMA = f"""
         id TEXT PRIMARY KEY,
         kind TEXT NOT NULL,
         outfmt TEXT,
-        request TEXT,  -- as JSON, until it has ended
+        request TEXT,  -- as JSON
         deaths INTEGER NOT NULL DEFAULT 0,  -- of the service, while it ran this job anew
         ended REAL,    -- in seconds since 1970
         status TEXT    -- as JSON, once it has ended
@@ -37,7 +37,6 @@ class Stored(NamedTuple):
     kind: str
     outfmt: str | None
     deaths: int
-    request: Any
     status: Any
 
 
@@ -109,16 +108,19 @@ class Store:
         rows = [(time.time(), json.dumps(status), job) for job, status in statuses.items()]
         with self._lock, self._connection as table:
             table.execute("BEGIN")
-            table.executemany(
-                "UPDATE jobs SET request = NULL, ended = ?, status = ? WHERE id = ?", rows
-            )
+            table.executemany("UPDATE jobs SET ended = ?, status = ? WHERE id = ?", rows)
 
     def get(self, job: str) -> Stored | None:
-        for kind, outfmt, deaths, *texts in self._execute(
-            "SELECT kind, outfmt, deaths, request, status FROM jobs WHERE id = ?", job
+        for kind, outfmt, deaths, status in self._execute(
+            "SELECT kind, outfmt, deaths, status FROM jobs WHERE id = ?", job
         ):
-            return Stored(kind, outfmt, deaths, *(text and json.loads(text) for text in texts))
+            return Stored(kind, outfmt, deaths, status and json.loads(status))
         return None
+
+    def request(self, job: str) -> Any:
+        """Returns a job's request, or None. Release 0.1.0 kept it only until the job had ended."""
+        rows = self._execute("SELECT request FROM jobs WHERE id = ? AND request NOT NULL", job)
+        return json.loads(rows[0][0]) if rows else None
 
     def unfinished(self) -> list[str]:
         """Returns the jobs that have not ended, the oldest first."""

@@ -8,7 +8,7 @@ from lsdbs.trees.tree import Tree
 _ROW, _DEPTH, _MARGIN, _CHARACTER = 16, 560, 8, 8  # pixels
 
 
-def draw(tree: Tree, names: Sequence[str]) -> str:
+def draw(tree: Tree, names: Sequence[str], organisms: Sequence[str]) -> str:
     """Returns the SVG of a tree with a scale bar. A negative branch length is drawn as zero."""
     depths = [0.0] * len(tree.lengths)
     for parent, child in tree.preorder_edges():
@@ -22,10 +22,12 @@ def draw(tree: Tree, names: Sequence[str]) -> str:
     for node, (a, b) in enumerate(tree.joins, tree.leaves):
         ys.append((ys[a] + ys[b]) / 2)
         strokes.append(f"M{xs[a]:.1f} {ys[a]:.1f}H{xs[node]:.1f}V{ys[b]:.1f}H{xs[b]:.1f}")
-    labels = [(_MARGIN + bar_width, _ROW, f"{bar:g}"), *zip(xs, ys, names, strict=False)]
-    texts = (
-        f'<text x="{x + 4:.1f}" y="{y + 4:.0f}">{escape(text)}</text>' for x, y, text in labels
+    leaves = (
+        escape(name) + f' <tspan class="organism">{escape(organism)}</tspan>' * bool(organism)
+        for name, organism in zip(names, organisms, strict=True)
     )
+    labels = [(_MARGIN + bar_width, _ROW, f"{bar:g}"), *zip(xs, ys, leaves, strict=False)]
+    texts = (f'<text x="{x + 4:.1f}" y="{y + 4:.0f}">{text}</text>' for x, y, text in labels)
     # The root has no branch, and a branch to a single leaf is in every tree.
     sizes = tree.sizes()
     supports = (
@@ -33,7 +35,8 @@ def draw(tree: Tree, names: Sequence[str]) -> str:
         for node, support in enumerate(tree.support or (), tree.leaves)
         if sizes[node] < tree.leaves - 1
     )
-    width = _DEPTH + 3 * _MARGIN + _CHARACTER * max(map(len, names))
+    ends = (x + _CHARACTER * len(f"{a} {b}") for x, a, b in zip(xs, names, organisms, strict=False))
+    width = round(max(_MARGIN + _DEPTH, *ends)) + 2 * _MARGIN
     return (
         f'<svg width="{width}" height="{(tree.leaves + 3) * _ROW}">'
         f'<path d="{"".join(strokes)}"/>{"".join(texts)}{"".join(supports)}</svg>'

@@ -1,6 +1,7 @@
 """`search` with profile HMMs, from the command line and from Python."""
 
 import io
+import json
 from pathlib import Path
 
 import h5py
@@ -12,9 +13,11 @@ from tools import PROTEINS, STORED, read_fasta, refusal, run, write_fasta
 
 import lsdbs
 from lsdbs.analyses.hmm import pages
+from lsdbs.analyses.hmm.columns import COLUMNS
 from lsdbs.analyses.hmm.extra import AMINO, easel, plan7
 
 FORMATS = ["6", "10 std stitle included", "table", "0", "tblout", "domtblout", "stockholm"]
+FORMATS += ["json", "html"]
 
 
 @pytest.mark.parametrize(
@@ -183,3 +186,15 @@ def test_the_copies_in_a_database_are_filtered_once_and_all_reported():
             == [(hit.sseqid, hit.evalue) for hit in wanted]
             != []
         )
+
+
+def test_json_has_every_column_of_each_models_domains():
+    domains = lsdbs.search("library.hmm", "untidy.fa", top=3)
+    domains.write("domains.json")
+    models = json.loads(Path("domains.json").read_text())["queries"]
+    for model, (name, own) in zip(models, domains.by_query(), strict=True):
+        assert model["title"].split()[0] == name
+        for row, domain in zip(model["hits"], own, strict=True):
+            assert len(row.pop("match_row")) == len(row.pop("posterior_row")) == domain.length
+            assert row == {column: getattr(domain, column) for column in COLUMNS}
+    assert [model["cut_short"] for model in models] == [True, False, False, False]

@@ -1,4 +1,5 @@
 import pytest
+from browsing import browsing
 from serving import serving
 from tools import FAMILY
 
@@ -9,3 +10,9 @@ def service(database, tmp_path_factory):
     folder = tmp_path_factory.mktemp("service")
     with serving(database, FAMILY, "--max-request", "1M", folder=folder) as service:
         yield service
+
+
+@pytest.fixture
+def browser(tmp_path):
+    with browsing(tmp_path) as browser:
+        yield browser

@@ -266,3 +266,17 @@ print(json.dumps([path.read_text() for path in sorted(Path().glob("*/?/*pairing.
 """
     texts = client(script, f"{server.url}/token/{TOKEN}", *planted.chains)
     assert [len(records(text)) for text in texts] == [3, 3, 3, 12]
+
+
+def test_a_ticket_of_one_sequence_comes_as_one_a3m_too(server, planted):
+    def as_a3m(ticket):
+        route = f"/api/jobs/{ticket['id']}/result?outfmt=a3m"
+        return server.call("GET", route, Authorization=f"Bearer {TOKEN}")
+
+    files = members(server, ticket := submit(server, numbered(planted.chains[0])))
+    (main,), (more,) = files["uniref.a3m"], files[ENVIRONMENTAL]
+    assert (
+        records(as_a3m(ticket).body.decode()) == records(main) + records(more)[1:] != records(main)
+    )
+    members(server, ticket := submit(server, numbered(*planted.chains[:2])))
+    assert as_a3m(ticket).status == 422

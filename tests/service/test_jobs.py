@@ -201,4 +201,5 @@ def test_a_folder_of_version_1_opens(database):
     shutil.copy(STORED / "results-1.h5", f"jobs/{done}.h5")
     with serving(database, "--keep-days", "inf") as service:
         assert service.result(done).decode() == run("export", STORED / "results-1.h5").stdout
+        assert service.call("GET", f"/api/jobs/{done}/request").status == 404
         assert service.result(waiting).startswith(b">a\nMKWCH")

@@ -1,93 +1,51 @@
-"""The page and the report, in Chromium. With LSDBS_SCREENSHOTS, pictures go to that folder."""
+"""The service's page, in Chromium."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
+from browsing import MARKUP
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
-from sequences import other_strand, reverse_translated
 from serving import free_port, nginx, serving
-from tools import FAMILY, PROTEINS, QUERIES, needs, read_fasta, thorough, write_fasta
+from tools import FAMILY, QUERIES, ROOT, read_fasta, thorough, write_fasta
 
 import lsdbs
 
 TITLE, LETTERS = next(iter(read_fasta(QUERIES).items()))
-MARKUP = "<img/src=x/onerror=document.title='run'> </script><b>bold</b>"
+MODEL, CONTIG = ROOT / "examples/atpase.hmm", ROOT / "examples/contig.fasta"
 
 
-class Browser(webdriver.Chrome):
-    def all(self, selector):
-        return self.find_elements("css selector", selector)
-
-    def one(self, selector):
-        """Waits until it shows."""
-        shown = WebDriverWait(self, 60, 0.05).until
-        return shown(lambda _: next((e for e in self.all(selector)[:1] if e.is_displayed()), None))
-
-    def column(self, number):
-        cells = f"[...document.querySelectorAll('.hit')].map(row => row.cells[{number}])"
-        return self.execute_script(f"return {cells}.map(cell => cell.textContent)")
-
-    def paste(self, text):
-        self.execute_script("arguments[0].value = arguments[1]", self.one("#fasta"), text)
-
-    def resize(self, width, height):
-        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-
-    def picture(self, name):
-        if folder := os.environ.get("LSDBS_SCREENSHOTS"):
-            self.save_screenshot(f"{folder}/{name}.png")
+def search_for(browser, service, text, button="#search", **options):
+    browser.get(service.url)
+    browser.one("[name=database] option")
+    browser.paste(text)
+    browser.one("summary").click()
+    for name, value in options.items():
+        browser.type(name, value)
+    browser.one(button).click()
 
 
-@pytest.fixture
-def browser(tmp_path):
-    needs(shutil.which("chromium") and shutil.which("chromedriver"), "chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in (
-        "headless",
-        "no-sandbox",
-        "disable-dev-shm-usage",
-        "disable-background-networking",
-    ):
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with Browser(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        browser.resize(1100, 1000)
-        yield browser
-        faults = [entry["message"] for entry in browser.get_log("browser")]
-        assert [text for text in faults if "status of 4" not in text] == []
+def value(browser, selector):
+    return browser.one(selector).get_attribute("value")
 
 
 @thorough
-def test_search_unfold_sort_align_download_and_come_back(service, database, browser):
+def test_search_unfold_align_download_and_come_back(service, database, browser):
     hits = lsdbs.search(write_fasta("q.fa", {TITLE: LETTERS}), database, "hits.h5")
     browser.get(service.url)
     browser.one("#upload").send_keys(str(Path("q.fa").absolute()))
-    WebDriverWait(browser, 10).until(lambda _: browser.one("#fasta").get_attribute("value"))
+    browser.until(lambda: value(browser, "#fasta"))
     browser.one("#search").click()
     browser.one(".hit .unfold").click()
-    assert browser.column(2) == hits["sacc"]
+    assert browser.column("Subject") == hits["sacc"]
     assert browser.one(".hit a").get_attribute("href").endswith(f"uniprotkb/{hits['sacc'][0]}")
     assert f"Sbjct {hits['sstart'][0]} " in browser.one(".unfolded pre").text
+    assert "GCUPS" not in browser.one("main").text and "Done in" in browser.one(".status").text
     browser.execute_script("scrollTo(0, 0)")
-    browser.picture("wide")
-    browser.all("th button")[-1].click()
-    assert list(map(int, browser.column(-1 + len(browser.all("th"))))) == sorted(
-        hits["slen"], reverse=True
-    )
-    browser.all("th button")[2].click()
+    browser.picture("page")
 
-    browser.one("#hits .download").click()
     hits.write("wanted")
-    WebDriverWait(browser, 30).until(lambda _: Path("hits.tsv").exists())
-    assert Path("hits.tsv").read_text() == Path("wanted").read_text()
+    assert browser.download("#hits .download", "hits.tsv").read_text() == Path("wanted").read_text()
 
     for box in browser.all(".hit input")[:5]:
         box.click()
@@ -96,39 +54,93 @@ def test_search_unfold_sort_align_download_and_come_back(service, database, brow
     browser.refresh()
     browser.one(".hit")
     browser.switch_to.frame(browser.one("iframe"))
-    assert (
-        "6 proteins" in browser.one("h1").text
-        and browser.one("code i.K")
-        and browser.one("#tree svg")
-    )
+    assert "6 proteins" in browser.one("h1").text and browser.one("code i.K")
+    organisms = [each.get_attribute("textContent") for each in browser.all("#tree .organism")]
+    assert organisms == ["Homo sapiens", *hits["ssciname"][:5]]
     browser.switch_to.default_content()
     browser.picture("alignment")
 
 
 @thorough
+def test_a_link_brings_back_the_form_and_the_query_and_runs_again(service, database, browser):
+    options = {"top": 7, "matrix": "PAM70", "composition": False, "min_identity": 28}
+    browser.get(f"{service.url}/#hits={service.submit('search', QUERIES, **options)}")
+    browser.one(".query:nth-child(2) a").click()
+    browser.one(".hit")
+    link = browser.one(".link").get_attribute("href")
+    browser.get("about:blank")
+    browser.get(link)
+    assert browser.one("h2").text == [*read_fasta(QUERIES)][1]
+    browser.until(lambda: value(browser, "#fasta") == QUERIES.read_text())
+    assert [value(browser, f"[name={name}]") for name in [*options][:3]] == ["7", "PAM70", "false"]
+    assert "min_identity: 28" in browser.one("#carried").text
+
+    for changes in {"top": 3}, {"top": 3, "min_identity": 0}:
+        browser.type("top", "3")
+        browser.one("#search").click()
+        browser.until(lambda: "query=" not in browser.current_url)
+        browser.one(".query a").click()
+        browser.one(".hit")
+        wanted = lsdbs.search({TITLE: LETTERS}, database, **options | changes)
+        assert browser.column("Subject") == wanted["sacc"]
+        browser.execute_script("arguments[0].click()", browser.all("#carried button")[0])
+
+
+@thorough
+def test_a_contig_with_the_best_hits_of_each_gene(service, database, browser):
+    search_for(browser, service, CONTIG.read_text(), "[name=top_per_region]", top=2, max_hsps=2)
+    browser.type("genetic_code", "11")
+    Select(browser.one("[name=query_type]")).select_by_value("dna")
+    browser.one("#search").click()
+    browser.one(".hit")
+    wanted = lsdbs.search(CONTIG, database, top=2, max_hsps=2, top_per_region=True, genetic_code=11)
+    assert browser.column("Subject") == [hit.sacc for hit in wanted if hit.hsp == 1]
+    assert len(browser.all(".bar.minus")) == sum(wanted["qframe"] < 0) > 0
+    assert len(browser.all(".bar.plus")) == sum(wanted["qframe"] > 0) > 0
+
+
+@thorough
+def test_profile_hmms_go_to_hmmsearch(service, database, browser):
+    search_for(browser, service, MODEL.read_text(), iterations=2)
+    assert "iterations does not apply to profile HMMs" in browser.one("#error").text
+    search_for(browser, service, MODEL.read_text(), top=5, flags="--cut_ga")
+    browser.one(".hit")
+    wanted = lsdbs.search(MODEL, database, top=5, cutoffs="gathering")
+    assert browser.column("Subject") == [domain.sacc for domain in wanted if domain.hsp == 1]
+    browser.refresh()
+    browser.until(lambda: value(browser, "#fasta") == MODEL.read_text())
+    assert (value(browser, "[name=top]"), value(browser, "[name=flags]")) == ("5", "--cut_ga")
+    browser.one("#by-protein").click()
+    assert "Some domains are missing" in browser.one(".warning").text
+
+
+@thorough
+def test_an_a3m_for_a_predictor(service, database, browser):
+    search_for(browser, service, QUERIES.read_text(), "#predict")
+    assert "one protein at a time" in browser.one("#error").text
+    search_for(browser, service, f"1 {LETTERS[:60]}\n61 {LETTERS[60:]}", "#predict")
+    (depth,) = lsdbs.a3m({"query": LETTERS}, database, "made")
+    saved = browser.download("#a3m .download", "alignment.a3m")
+    assert [*read_fasta(saved).values()] == [*read_fasta("made/query.a3m").values()]
+    assert f"{depth['rows']} rows" in browser.one("#a3m .status").text
+
+
+@thorough
 def test_by_keyboard_on_a_narrow_screen_with_a_token(database, browser):
-    def press(*keys):
-        ActionChains(browser).send_keys(*keys).perform()
-
-    def tab_to(selector):
-        for _ in range(40):
-            if browser.switch_to.active_element == browser.one(selector):
-                return
-            press(Keys.TAB)
-        pytest.fail(f"{selector} cannot be reached")
-
     with serving(database, "--token", "secret") as service:
         browser.resize(375, 1100)
         browser.get(service.url)
         browser.one("#token")
-        press("secret", Keys.ENTER)
+        browser.press("secret", Keys.ENTER)
         browser.one("[name=database] option")
-        tab_to("#example")
-        press(Keys.ENTER, Keys.ENTER)
-        tab_to(".hit .unfold")
-        press(Keys.SPACE)
+        browser.tab_to("#example")
+        browser.press(Keys.ENTER, Keys.ENTER)
+        browser.tab_to("[name=identity]")
+        browser.press("100", Keys.ENTER)
+        browser.tab_to(".hit .unfold")
+        browser.press(Keys.SPACE)
         assert "Query 1 " in browser.one(".unfolded pre").text
-        assert browser.execute_script("return document.documentElement.scrollWidth") <= 375
+        assert browser.one(".passing").text.startswith("1 of ") and browser.fits_its_width()
         browser.picture("narrow")
 
 
@@ -158,48 +170,9 @@ def test_an_upload_has_the_format_of_its_ending(service, database, browser):
     WebDriverWait(browser, 10).until(lambda _: browser.one("#fasta").get_attribute("value"))
     ActionChains(browser).double_click(browser.one("#search")).perform()
     browser.one(".hit")
-    assert browser.column(2) == lsdbs.search("family.a3m", database)["sacc"]
+    assert browser.column("Subject") == lsdbs.search("family.a3m", database)["sacc"]
     posts = "performance.getEntriesByType('resource').filter(each => each.name.endsWith('/search'))"
     assert browser.execute_script(f"return {posts}.length") == 1
-
-
-@thorough
-@pytest.mark.parametrize("is_dna", [True, False])
-def test_a_query_is_drawn_in_its_own_positions(browser, rng, is_dna):
-    query = other_strand(reverse_translated(rng, LETTERS)) if is_dna else LETTERS
-    (hit,) = hits = lsdbs.search({"query": query}, PROTEINS, top=1)
-    hits.write("report.html")
-    browser.get(Path("report.html").absolute().as_uri())
-    browser.one(".hit .unfold").click()
-    lines = [line.split() for line in browser.one("pre").text.splitlines() if "Query" in line]
-    assert (int(lines[0][1]), int(lines[-1][3])) == (hit.qstart, hit.qend)
-    assert ("frame" in browser.one(".unfolded").text) == (hit.qframe < 0) == is_dna
-    assert browser.one(".bar").size["width"] > 300
-
-
-@thorough
-def test_an_alignment_fades_its_doubtful_residues(browser):
-    alignment = lsdbs.msa(FAMILY, "family.html")
-    browser.get(Path("family.html").absolute().as_uri())
-    doubtful = browser.one("#rows > .row .doubtful")
-    count = "return document.querySelector('#rows > .row').querySelectorAll('.doubtful').length"
-    assert browser.execute_script(count) == (alignment.confidence(0) < 45).sum()
-    faded = doubtful.value_of_css_property("color")
-    browser.one("#fade").click()
-    assert doubtful.value_of_css_property("color") != faded
-
-
-@thorough
-def test_the_report_is_one_file(browser):
-    subjects = write_fasta("db.fa", read_fasta(PROTEINS) | {MARKUP: LETTERS})
-    hits = lsdbs.search(QUERIES, subjects, "hits.h5", mode="hybrid")
-    hits.write("report.html")
-    browser.get(Path("report.html").absolute().as_uri())
-    browser.one(".bar").click()
-    assert MARKUP in browser.one(".unfolded").text and browser.title == "lsdbs search"
-    Select(browser.one("select")).select_by_index(2)
-    table = hits.to_dataframe()
-    assert browser.column(1) == list(table.sacc[table.qacc == table.qacc.iloc[-1]])
 
 
 @thorough
@@ -213,5 +186,5 @@ def test_the_page_outlives_a_restart_behind_nginx(database, browser, host_line):
             browser.one("#hits progress")
         WebDriverWait(browser, 30).until(lambda _: "trying again" in browser.one(".status").text)
         with serving(database, port=port):
-            browser.one(".hit")
+            browser.one(".query")
     assert all("status of 502" in entry["message"] for entry in browser.get_log("browser"))

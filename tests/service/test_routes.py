@@ -251,3 +251,11 @@ def test_any_other_address_needs_a_token(database):
         assert "cannot listen" in refusal("serve", database, "--port", service.port)
     with pytest.raises(lsdbs.LsdbsError, match="Connection refused"):
         lsdbs.search(QUERIES, server=service.url)
+
+
+def test_a_job_gives_back_its_request(service):
+    job = service.submit("search", QUERIES, top=3, evalue="inf", mode="local")
+    service.result(job, "hdf5")  # so that the job has ended on disk
+    wanted = {"fasta": QUERIES.read_text(), "database": "proteins", "top": 3, "evalue": "inf"}
+    assert service.call("GET", f"/api/jobs/{job}/request").json == wanted
+    assert service.call("GET", "/api/jobs/unknown/request").status == 404

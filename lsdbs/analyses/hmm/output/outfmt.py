@@ -8,6 +8,7 @@ from typing import Any, Self
 from lsdbs.analyses.hmm.columns import COLUMNS, choose_columns
 from lsdbs.analyses.hmm.hits import HitList
 from lsdbs.analyses.hmm.options import Options
+from lsdbs.analyses.hmm.output.page import as_html, as_json
 from lsdbs.analyses.hmm.output.programs import Outputs
 from lsdbs.analyses.hmm.output.stockholm import a3m_records
 from lsdbs.analyses.hmm.pages import DomainPage, pages_of
@@ -22,7 +23,8 @@ from lsdbs.results.provenance import Provenance
 
 _TABLES = {"6": TAB_SEPARATED, "10": (".csv",), "table": TAB_SEPARATED}
 _AS_HMMER = {"0": "-o", "tblout": "--tblout", "domtblout": "--domtblout", "stockholm": "-A"}
-_FORMATS = {**_TABLES, **dict.fromkeys([*_AS_HMMER, "a3m", "hdf5"], ())}
+_PAGES = {"html": as_html, "json": as_json}
+_FORMATS = {**_TABLES, **dict.fromkeys([*_AS_HMMER, "a3m", *_PAGES, "hdf5"], ())}
 _IMPLIED = {
     ".tblout": "tblout",
     ".tbl": "tblout",
@@ -72,6 +74,9 @@ class Outfmt:
             if self.name in _TABLES:
                 file.write(("\t".join(self.columns) + "\n") * (self.name == "table"))
                 file.writelines(self._lines(page) for each in hit_lists for page in pages_of(each))
+                return
+            if self.name in _PAGES:
+                file.writelines(_PAGES[self.name](hit_lists, provenance))
                 return
             files = {_AS_HMMER[self.name]: lambda data: file.write(to_text(data))}
             names = facts["options"]["query_file"], facts["database"]["name"]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lsdbs.analyses.msa.output.text import confidence_line
 from lsdbs.analyses.msa.rows import AlignedRows
+from lsdbs.formats.headers import MISSING_FIELD, organism
 from lsdbs.formats.wording import counted_sequences
 from lsdbs.trees.drawing import draw
 
@@ -44,7 +45,9 @@ def write_page(file: TextIO, rows: AlignedRows) -> None:
         )
     distances = "corrected distances" if rows.corrects_distances else "identities"
     support = " The numbers are bootstrap support, in percent." if rows.tree.support else ""
-    file.write(tail.substitute(tree=draw(rows.tree, names), distances=distances, support=support))
+    organisms = [name * (name != MISSING_FIELD) for name in map(organism, rows.titles)]
+    tree = draw(rows.tree, names, organisms)
+    file.write(tail.substitute(tree=tree, distances=distances, support=support))
 
 
 def _bars(heights: NDArray[np.float64]) -> str:

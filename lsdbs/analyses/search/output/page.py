@@ -1,23 +1,17 @@
 """Hits as JSON, and as one HTML page that draws that JSON and loads nothing."""
 
-import json
 import math
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Sequence
 from typing import Any
-
-import numpy as np
 
 from lsdbs.analyses.search.columns import COLUMNS
 from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.output.base import HitFormat
+from lsdbs.analyses.search.output.view import SHARED_COLUMNS, json_rows, report_around_json, to_json
 from lsdbs.analyses.search.pages import HitPage
 from lsdbs.formats.alphabet import END, LETTERS
-from lsdbs.kernels.text import Column, Texts, join_rows
 from lsdbs.results.provenance import Provenance, describe_scoring
 from lsdbs.results.writers import Text
-
-VIEW = Path(__file__).with_name("view")
 
 _QUERY_FIELDS = ("title", "sequence", "length", "rounds", "cut_short")
 _FIRST_RELEASE = "0.1.0"
@@ -49,17 +43,15 @@ class Json(HitFormat):
                 "scores": options.scoring.matrix.scores[:END, :END].tolist(),
             },
         }
-        return _dumps(head)[:-1] + ', "queries": ['
+        return to_json(head)[:-1] + ', "queries": ['
 
     def render(self, page: HitPage) -> Sequence[Text]:
-        names = _ITS_COLUMNS if _is_as_first_released(page.provenance) else COLUMNS
-        members = [each for name in names for each in (f', "{name}": ', _json(page[name]))]
-        hits = join_rows([',\n{"qseqid": ', *members[1:], "}"])
+        hits = json_rows(page, self._hit_columns(page.provenance))
         fields = zip(*(page.queries[name].tolist() for name in _QUERY_FIELDS), strict=True)
         pieces: list[Text] = []
         for query, values in zip(page.listings(), fields, strict=True):
             if query.opens:
-                head = _dumps(dict(zip(_QUERY_FIELDS, values, strict=True)))[:-1]
+                head = to_json(dict(zip(_QUERY_FIELDS, values, strict=True)))[:-1]
                 pieces.append(f'{"," * bool(query.number)}\n{head}, "hits": ['.encode())
             # The first hit has no comma before it.
             pieces += [hits.stretch(query.rows)[int(query.opens) :], b"]}" * query.closes]
@@ -68,13 +60,19 @@ class Json(HitFormat):
     def tail(self, provenance: Provenance[Options]) -> str:
         return "]}\n"
 
+    def _hit_columns(self, provenance: Provenance[Options]) -> Collection[str]:
+        return _ITS_COLUMNS if _is_as_first_released(provenance) else COLUMNS
+
 
 class Page(Json):
     def head(self, provenance: Provenance[Options]) -> str:
-        return _template()[0] + super().head(provenance)
+        return report_around_json()[0] + super().head(provenance)
 
     def tail(self, provenance: Provenance[Options]) -> str:
-        return super().tail(provenance) + _template()[1]
+        return super().tail(provenance) + report_around_json()[1]
+
+    def _hit_columns(self, provenance: Provenance[Options]) -> Collection[str]:
+        return *SHARED_COLUMNS, "score", "global_score", "round", "qframe", "full_sseq"
 
 
 def _is_as_first_released(provenance: Provenance[Options]) -> bool:
@@ -85,26 +83,5 @@ def _is_as_first_released(provenance: Provenance[Options]) -> bool:
     return provenance.version == _FIRST_RELEASE or not is_new
 
 
-def _template() -> list[str]:
-    """Returns the text of the page before the results, and that after them."""
-    html, style, script = (
-        (VIEW / name).read_text(encoding="utf-8") for name in ("report.html", "hits.css", "hits.js")
-    )
-    return html.replace("$style", style).replace("$script", script).split("$results")
-
-
-def _json(values: Any) -> Column:
-    if isinstance(values, Texts):
-        return values.map(_dumps)
-    if values.dtype != np.float64:
-        return np.asarray(values)
-    return Texts.of([repr(x) if math.isfinite(x) else "null" for x in values.tolist()])
-
-
 def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _dumps(value: Any) -> str:
-    """Returns JSON without a `<`, so that no text can end the script element that it stands in."""
-    return json.dumps(value).replace("<", "\\u003c")
