@@ -13,10 +13,23 @@ from lsdbs.cli.common import (
     show_progress,
     tell,
 )
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.formats.wording import counted
 
 
-@click.command("a3m")
+@click.command(
+    "a3m",
+    TopicalCommand,
+    topics={
+        "Output": "output",
+        "Databases": "environmental pairing_database pairing",
+        "Search": "method iterations evalue top",
+        "Which rows to keep": "min_query_coverage max_identity diversity",
+    },
+    examples=[
+        "lsdbs a3m queries.fasta swissprot -o alignments",
+    ],
+)
 @path_argument("queries")
 @path_argument("database")
 @click.option(

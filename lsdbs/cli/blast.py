@@ -23,6 +23,15 @@ _HELP = """Search proteins for each {}, exactly, with the flags of {}.
 -help lists the flags that are honoured. One that only tunes BLAST's heuristic or its masking gets a
 note, and any other is refused. It also runs under mpirun.
 """
+_TOPICS = {
+    "Input": "query query_gencode db subject parse_deflines",
+    "Output": "out outfmt num_descriptions num_alignments",
+    "Which hits to report": "evalue max_target_seqs max_hsps qcov_hsp_perc",
+    "Part of the database": (
+        "taxids negative_taxids taxidlist negative_taxidlist taxonomy seqidlist gilist"
+    ),
+    "Scoring": "task matrix gapopen gapextend comp_based_stats dbsize",
+}
 _FORMATS = ("0", "5", "6", "7", "10")
 _STANDARD_COLUMNS = (
     "qaccver saccver pident length mismatch gapopen qstart qend sstart send evalue bitscore"
@@ -58,11 +67,14 @@ _NEED_OF_EVALUES = re.compile(r"^--[a-z -]+ cannot be applied: ")  # which BLAST
 
 def blast_command(program: str) -> click.Command:
     """Returns the command that stands in for `blastp` or for `blastx`."""
+    queries = "queries.fasta" if program == "blastp" else "contig.fasta"
 
     @click.command(
         f"lsdbs-{program}",
         BlastCommand,
         help=_HELP.format("protein" if program == "blastp" else "DNA sequence", program),
+        topics=_TOPICS,
+        examples=[f"lsdbs-{program} -query {queries} -db swissprot -outfmt 6 -evalue 1e-5"],
         context_settings={"help_option_names": ["-h", "-help", "--help"], "max_content_width": 100},
     )
     @click.version_option(VERSION, "-version", "--version", message="%(prog)s: %(version)s")

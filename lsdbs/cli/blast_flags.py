@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from lsdbs.cli.common import device_option, memory_option, together
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.errors import UsageError
 from lsdbs.formats.records import PathArgument
 from lsdbs.formats.wording import either
@@ -67,7 +68,7 @@ _HARMLESS = {
 }
 
 
-class BlastCommand(click.Command):
+class BlastCommand(TopicalCommand):
     """Refuses a flag that is unknown or repeated, as BLAST does.
 
     Click would take an unknown flag for a row of short ones, and keep the last of two values.

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.formats.records import PathArgument
 from lsdbs.master.hardware import DEVICE_CHOICES
 from lsdbs.master.launch import is_leader
@@ -81,12 +82,14 @@ def analysis_command(
     analyse: Callable[..., object],
     options: type[Options],
     *arguments: Callable[[Any], Any],
-    help: str | None,
     formats: str,
     served: bool = False,
-    epilog: str | None = None,
+    **help_page: Any,
 ) -> click.Command:
-    """Makes the command that calls a function of the API, with a flag for each declared option."""
+    """Makes the command that calls a function of the API, with a flag for each declared option.
+
+    `help_page` has the arguments of a TopicalCommand.
+    """
 
     @together(*arguments, output_options(formats), flags_for(options))
     @together(*([_server_option, token_option] if served else []), checkpoint_option, everywhere)
@@ -95,7 +98,7 @@ def analysis_command(
             results = analyse(**given, progress=progress)
         tell(str(results), quiet)
 
-    return click.command(analyse.__name__, help=help, epilog=epilog)(run)
+    return click.command(analyse.__name__, TopicalCommand, **help_page)(run)
 
 
 def flags_for(options: type[Options]) -> Callable[[Command], Command]:
@@ -115,7 +118,8 @@ def _flag(option: Option) -> Callable[[Any], Any]:
     else:
         numbers = {int: int, int | None: int, float: float, float | None: float}
         kind = {"type": numbers.get(option.accepts, PathArgument)}
-    shown = "" if option.default is None or option.help.endswith("]") else f" [{option.default}]"
+    default = f"{option.default:g}" if isinstance(option.default, float) else option.default
+    shown = "" if default is None or option.help.endswith("]") else f" [{default}]"
     return click.option(
         option.flag,
         default=option.default,
@@ -136,7 +140,7 @@ def output_options(formats: str) -> Callable[[Command], Command]:
             "-o",
             default="-",
             metavar="FILE",
-            help="The output file; .h5 is HDF5. [standard output]",
+            help="The output file. An extension such as .h5 chooses its format. [standard output]",
         ),
         click.option("--outfmt", metavar="FORMAT", help=formats),
     )

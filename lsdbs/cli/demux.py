@@ -4,11 +4,23 @@ import click
 
 from lsdbs.api.demux import demux
 from lsdbs.cli.common import checkpoint_option, everywhere, path_argument, show_progress, tell
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.formats.records import PathArgument
 from lsdbs.formats.wording import counted
 
 
-@click.command("demux")
+@click.command(
+    "demux",
+    TopicalCommand,
+    topics={
+        "Output": "output",
+        "Tags": "tags tag_errors",
+        "Primers": "primers reverse_primers primer_errors",
+    },
+    examples=[
+        "lsdbs demux reads.fastq.gz --tags samples.csv --primers primers.fasta -o samples",
+    ],
+)
 @path_argument("reads")
 @click.option(
     "--primers",
@@ -47,7 +59,7 @@ from lsdbs.formats.wording import counted
 @checkpoint_option
 @everywhere
 def command(quiet: bool, **options: Any) -> None:
-    """Sort reads into samples by their tags, and trim tags and primers."""
+    """Sort reads into samples by their tags, and trim them."""
     with show_progress(quiet, options["output"]) as progress:
         counts = demux(**options, progress=progress)
     assigned, reads = counts["samples"].values(), counted(counts["reads"], "read")

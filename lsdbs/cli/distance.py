@@ -12,5 +12,12 @@ command = analysis_command(
     Options,
     path_argument("fasta"),
     help=__doc__,
+    topics={
+        "Output": "output outfmt tree correct_distances",
+        "Scoring": "alphabet matrix gap_open gap_extend",
+    },
+    examples=[
+        "lsdbs distance family.fasta -o family.phy --tree family.nwk",
+    ],
     formats="phylip, table (.tsv), hdf5 (.h5) or newick (.nwk). [by the extension, or phylip]",
 )

@@ -13,5 +13,14 @@ command = analysis_command(
     Options,
     path_argument("prefix"),
     help=__doc__,
+    topics={
+        "Output": "output outfmt plot p_value top",
+        "Which pairs to test": "maf geno all_chromosomes min_distance snps against pairs screen",
+        "Phenotypes and covariates": "pheno pheno_name covar covar_name",
+    },
+    examples=[
+        "lsdbs epistasis study --maf 0.05 -o pairs.h5",
+        "lsdbs epistasis study --pairs pairs.h5 --covar study.csv",
+    ],
     formats="table or hdf5 (.h5). [by the extension, or table]",
 )

@@ -2,9 +2,18 @@ import click
 
 from lsdbs.api.export import export
 from lsdbs.cli.common import everywhere, output_options
+from lsdbs.cli.help import TopicalCommand
 
 
-@click.command("export")
+@click.command(
+    "export",
+    TopicalCommand,
+    topics={},
+    examples=[
+        "lsdbs export hits.h5 -o hits.tsv",
+        "lsdbs export hits.h5 -o report.html",
+    ],
+)
 @click.argument("results")
 @output_options("Any format of the command that made the results. [its default]")
 @everywhere

@@ -2,9 +2,20 @@ import click
 
 from lsdbs.api.getseq import getseq
 from lsdbs.cli.common import everywhere, path_argument
+from lsdbs.cli.help import TopicalCommand
 
 
-@click.command("getseq")
+@click.command(
+    "getseq",
+    TopicalCommand,
+    topics={
+        "Input": "ids",
+    },
+    examples=[
+        "lsdbs getseq swissprot O22042 Q9LS95",
+        "lsdbs getseq swissprot --ids kinases.txt -o kinases.fasta",
+    ],
+)
 @path_argument("database")
 @click.argument("entries", nargs=-1, metavar="[ID]...")
 @click.option("--ids", metavar="FILE", help="A list of further ids, or - for standard input.")

@@ -14,6 +14,24 @@ from lsdbs.master.memory import parse_memory
 from lsdbs.options import Option, Range
 
 _INPUTS = {"hmmsearch": "MODELS DATABASE", "hmmscan": "MODELS SEQUENCES"}
+_EXAMPLES = {
+    "jackhmmer": "-N 3 -A family.sto queries.fasta swissprot",
+    "phmmer": "--tblout hits.txt queries.fasta swissprot",
+    "hmmsearch": "--cut_ga --domtblout domains.txt atpase.hmm swissprot",
+    "hmmscan": "--cut_ga --domtblout domains.txt atpase.hmm queries.fasta",
+}
+# The flags are declared topic by topic, and each of these starts one.
+_HEADINGS = {
+    "-o": "Output",
+    "--popen": "Scoring of the first round",
+    "-E": "Which hits to report",
+    "--incE": "Which hits to include",
+    "--cut_ga": "The models' own thresholds",
+    "--max": "Filters and bias",
+    "--hand": "Building models",
+    "--EmL": "Calibrating E-values",
+    "-Z": "Other flags",
+}
 _OWN_FLAGS = """
 These are lsdbs's own. It also runs under mpirun, or on the service that $LSDBS_SERVER names.
   --device X            auto, cpu or gpu
@@ -38,9 +56,8 @@ def hmmer_command(program: str) -> click.Command:
         usage = f"lsdbs-{program} [FLAGS] {_INPUTS.get(program, 'QUERIES DATABASE')}"
         if {"-h", "--help"} & flags.given.keys():
             if is_leader():
-                click.echo(
-                    f"{banner(program)}Usage: {usage}\n\n{_describe(flags)}{_OWN_FLAGS}", nl=False
-                )
+                head = f"Usage: {usage}\n\nExamples:\n  lsdbs-{program} {_EXAMPLES[program]}\n\n"
+                click.echo(banner(program) + head + _describe(flags) + _OWN_FLAGS, nl=False)
             return
         if len(inputs) != 2:
             raise UsageError(f"give two files, as in {usage}")
@@ -73,5 +90,6 @@ def _describe(flags: Flags) -> str:
     for name, flag in flags.declared.items():
         meaning = flag.label + ("" if flag.check else f": {flag.value}")
         default = "" if flag.default is None else f" [{flag.default}]"
+        lines += [f"\n{_HEADINGS[name]}:\n"] if name in _HEADINGS else []
         lines.append(f"  {name + ' X' * bool(flag.check):22}{meaning}{default}\n")
     return "".join(lines)

@@ -4,13 +4,22 @@ import click
 
 from lsdbs.api.info import info
 from lsdbs.cli.common import everywhere
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.cli.tables import show, table_lines
 from lsdbs.formats.files import STANDARD
 from lsdbs.formats.outputs import write_text
 from lsdbs.master.launch import is_leader
 
 
-@click.command("info")
+@click.command(
+    "info",
+    TopicalCommand,
+    topics={},
+    examples=[
+        "lsdbs info",
+        "lsdbs info swissprot",
+    ],
+)
 @click.argument("path", required=False, metavar="[FILE]")
 @everywhere
 def command(path: str | None, **unused: object) -> None:

@@ -4,9 +4,20 @@ import click
 
 from lsdbs.api.makedb import makedb
 from lsdbs.cli.common import checkpoint_option, everywhere, path_argument, tell
+from lsdbs.cli.help import TopicalCommand
 
 
-@click.command("makedb")
+@click.command(
+    "makedb",
+    TopicalCommand,
+    topics={
+        "Output": "output append",
+    },
+    examples=[
+        "lsdbs makedb uniprot_sprot.fasta.gz -o swissprot",
+        "lsdbs makedb family.fasta -o swissprot --append",
+    ],
+)
 @path_argument("fasta", nargs=-1)
 @click.option("--output", "-o", required=True, metavar="DB", help="The folder to make.")
 @click.option("--append", is_flag=True, help="Add to an existing database.")

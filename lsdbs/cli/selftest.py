@@ -2,6 +2,7 @@ import click
 
 from lsdbs.api.selftest import selftest
 from lsdbs.cli.common import everywhere, tell
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.cli.tables import table_lines
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.files import STANDARD
@@ -10,7 +11,14 @@ from lsdbs.formats.wording import counted, some
 from lsdbs.master.launch import is_leader
 
 
-@click.command("selftest")
+@click.command(
+    "selftest",
+    TopicalCommand,
+    topics={},
+    examples=[
+        "mpirun -n 2 lsdbs selftest",
+    ],
+)
 @everywhere
 def command(device: str, quiet: bool, **unused: object) -> None:
     """Test every kernel on every device, and report its speed.

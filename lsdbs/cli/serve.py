@@ -5,10 +5,24 @@ import click
 from lsdbs.analyses.a3m.options import METHODS
 from lsdbs.api.serve import serve
 from lsdbs.cli.common import everywhere, tell, token_option
+from lsdbs.cli.help import TopicalCommand
 from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST, PORT
 
 
-@click.command("serve")
+@click.command(
+    "serve",
+    TopicalCommand,
+    topics={
+        "Access": "host port token",
+        "Jobs": "jobs keep_days max_queue max_request",
+        "Searches": "taxonomy",
+        "ColabFold routes": "environmental pairing_database a3m_method",
+    },
+    examples=[
+        "lsdbs serve swissprot",
+        "mpirun -n 2 lsdbs serve swissprot pdb",
+    ],
+)
 @click.argument("databases", nargs=-1, required=True, metavar="DATABASE...")
 @click.option(
     "--host",
@@ -48,9 +62,10 @@ from lsdbs.service.settings import HOST, JOBS, KEEP_DAYS, MAX_QUEUE, MAX_REQUEST
 )
 @everywhere
 def command(quiet: bool, **options: Any) -> None:
-    """Serve searches and alignments, with an API, a web page and ColabFold's routes.
+    """Serve a web page, an API and ColabFold's routes.
 
-    The ranks keep the databases in memory until SIGTERM or Ctrl-C. Jobs outlive a restart.
+    They search and align. The ranks keep the databases in memory until SIGTERM or Ctrl-C, and jobs
+    outlive a restart.
     """
     serve(**options)
     tell("stopped", quiet)

@@ -6,19 +6,28 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack
 from itertools import cycle
 from pathlib import Path
+from textwrap import dedent
 
+import click
 import pytest
 from serving import serving
-from tools import ISOTYPES, PROTEINS, QUERIES, READS, ROOT, in_ci, read_fasta, write_fasta
+from surface import commands
+from tools import FAMILY, ISOTYPES, PROTEINS, QUERIES, READS, ROOT, in_ci, read_fasta, write_fasta
 
 import lsdbs
+from lsdbs.cli.blast import blast_command
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 QUICK = "README.md", "python.md"  # CI runs the examples of the other pages too
 EXAMPLE = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PROGRAMS = [f"lsdbs {name}" for name in commands()]
+PROGRAMS += tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"].keys() - {
+    "lsdbs"
+}
 ELSEWHERE = (
     "pip ",
     "wget ",
@@ -65,9 +74,32 @@ def execute(*words):
     ],
 )
 def test_the_examples_run(name, readers_files):
+    run_examples(EXAMPLE.findall(PAGES[name].read_text()))
+
+
+@pytest.mark.parametrize("program", list(map(in_ci, sorted(PROGRAMS))))
+def test_the_examples_in_the_help_run(program, readers_files):
+    shutil.copytree("examples", ".", dirs_exist_ok=True)
+    lsdbs.search(QUERIES, FAMILY, "hits.h5")
+    text = execute("bash", "-c", f"{program} --help")
+    lines = re.search(r"^Examples:\n((?:  .*\n)+)", text, re.MULTILINE)[1]
+    assert all(program in line for line in lines.splitlines())
+    run_examples([("sh", dedent(lines))])
+
+
+@pytest.mark.parametrize("name", [*commands(), "blastp", "blastx"])
+def test_the_help_has_every_option_under_a_topic(name):
+    command = commands().get(name) or blast_command(name)
+    text = command.get_help(click.Context(command))
+    for each in command.params:
+        if isinstance(each, click.Option) and not each.hidden:
+            assert re.search(rf"^  (\S+, )*{each.opts[0]}\b", text, re.MULTILINE), each.name
+
+
+def run_examples(examples):
     port = 8000
     with ExitStack() as services:
-        for language, text in EXAMPLE.findall(PAGES[name].read_text()):
+        for language, text in examples:
             text = text.replace("localhost:8000", f"localhost:{port}").replace("\\\n", "")
             if language == "python":
                 execute(sys.executable, "-c", text)

@@ -163,8 +163,8 @@ class Options(ScoredOptions):
     )
     min_identity: float = _least_percentage("identity of a subject's first HSP")
     min_query_coverage: float = _least_percentage("part of the query that the first HSP spans")
-    min_subject_coverage: float = _least_percentage("part of the subject that it spans")
-    filter_hsps: bool = option(False, "Hold a subject's further HSPs to those three filters too.")
+    min_subject_coverage: float = _least_percentage("part of the subject that the first HSP spans")
+    filter_hsps: bool = option(False, "Apply those three filters to a subject's further HSPs too.")
     no_self: bool = option(False, "Leave out the subject that has the query's id and residues.")
     top_per_region: bool = option(
         False, "Apply --top to each stretch of the query, such as each gene of a contig."
