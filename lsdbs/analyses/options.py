@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lsdbs.database.family import ALPHABETS
+from lsdbs.formats.alphabet import ALPHABETS
 from lsdbs.options import Options, Range, Scope, option
 from lsdbs.scoring.scheme import Scoring
 

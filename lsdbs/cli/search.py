@@ -22,7 +22,7 @@ command = analysis_command(
         "Output": "output outfmt plot save_pssm",
         "Queries": "query_type genetic_code query_format",
         "Which hits to report": "evalue top keep_ties top_per_region max_hsps rank_by cutoffs",
-        "Filters on hits": "min_identity min_query_coverage min_subject_coverage filter_hsps no_self",
+        "Filters": "min_identity min_query_coverage min_subject_coverage filter_hsps no_self",
         "Part of the database": "taxids exclude_taxids taxonomy ids",
         "Both directions from one pass": "all_against_all reciprocal",
         "Iterations and a3m files": "iterations inclusion_evalue max_identity diversity",

@@ -11,7 +11,14 @@ import xxhash
 from lsdbs.database.sequences import Sequences
 from lsdbs.errors import LsdbsError, UsageError
 from lsdbs.formats.alignments import read_records
-from lsdbs.formats.alphabet import LETTERS, as_written, encode, looks_nucleic, reverse_complement
+from lsdbs.formats.alphabet import (
+    ALPHABETS,
+    LETTERS,
+    as_written,
+    encode,
+    looks_nucleic,
+    reverse_complement,
+)
 from lsdbs.formats.fasta import Entry, check_records, identifier
 from lsdbs.formats.files import PathLike, describe, to_bytes
 from lsdbs.formats.wording import counted, either, some
@@ -19,7 +26,6 @@ from lsdbs.scoring.matrix import nucleotide_matrix
 
 log = logging.getLogger("lsdbs")
 
-ALPHABETS = ("auto", "protein", "dna")
 LONGEST = 1_000_000
 
 _SHORTEST_JUDGED = 20  # residues; a shorter peptide may look like DNA by chance

@@ -1,4 +1,4 @@
-"""Hashes ids into the keys of the index. docs/reference.md defines them, as part of the format.
+"""Hashes ids into the keys of the index. docs/formats.md defines them, as part of the format.
 
 A key stands for a piece of an id, without what may be left out of it. So the keys of any name in
 `headers.names` are among those of its header, and the index need not know what the pieces mean.

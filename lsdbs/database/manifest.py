@@ -1,4 +1,4 @@
-"""The manifest says what a database holds. docs/reference.md describes the format."""
+"""The manifest says what a database holds. docs/formats.md describes the format."""
 
 import json
 from collections.abc import Mapping

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+ALPHABETS = ("auto", "protein", "dna")  # that a user may name
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"  # a letter's code is its place here
 STOP = LETTERS.index("*")
 END = len(LETTERS)  # follows each stored sequence

@@ -1,7 +1,7 @@
 """The folder that keeps the results of a run's jobs until its output is whole.
 
 A file is written once, flushed and renamed, so a kill leaves it whole or absent.
-docs/reference.md describes the format.
+docs/formats.md describes the format.
 """
 
 import io

@@ -24,7 +24,7 @@ class Provenance(Generic[Chosen]):
 
 @dataclass(frozen=True, eq=False)
 class Kind:
-    """The layout of one kind of results file. docs/reference.md describes each."""
+    """The layout of one kind of results file. docs/formats.md describes each."""
 
     name: str
     version: int

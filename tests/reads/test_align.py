@@ -113,7 +113,9 @@ def test_the_best_reference_depends_on_the_ranking():
 
 
 def test_the_guides_recipe_finds_the_isotypes():
-    recipe = re.search(r"## Isotypes.*?```sh\n(.*?)```", (ROOT / "docs/reads.md").read_text(), re.S)
+    recipe = re.search(
+        r"## Tell isotypes.*?```sh\n(.*?)```", (ROOT / "docs/reads.md").read_text(), re.S
+    )
     Path("examples").symlink_to(ROOT / "examples")
     script = f'lsdbs() {{ {" ".join(command())} "$@"; }}\n{recipe[1]}'
     subprocess.run(["bash", "-euo", "pipefail", "-c", script], check=True, capture_output=True)

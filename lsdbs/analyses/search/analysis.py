@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from lsdbs.analyses.search.both_ways import all_against_all, reciprocal_best
 from lsdbs.analyses.search.columns import Detail
 from lsdbs.analyses.search.evalues import too_biased_to_hit
 from lsdbs.analyses.search.filters import Filters
@@ -137,6 +136,8 @@ class Search:
         yield started.pop().finish()
 
     def _search_both_ways(self, progress: Progress) -> Iterator[Searched]:
+        from lsdbs.analyses.search.both_ways import all_against_all, reciprocal_best  # seldom used
+
         jobs, options, done = self._jobs, self._options, 0
         if options.reciprocal:
             lists = reciprocal_best(jobs, self._queries, options, self._reverse_size, progress)

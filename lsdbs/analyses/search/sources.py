@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 
 from lsdbs.analyses.search.options import Options
-from lsdbs.analyses.search.profiles.alignment import read_alignment
 from lsdbs.analyses.search.profiles.estimate import estimate
 from lsdbs.analyses.search.profiles.pssm import read_pssms
 from lsdbs.analyses.search.queries import Query
@@ -102,6 +101,8 @@ class Sources:
         self.query_type = survey.conclude()
 
     def _read_aligned(self, path: PathLike, scoring: Scoring) -> Iterator[Query]:
+        from lsdbs.analyses.search.profiles.alignment import read_alignment  # slow to import
+
         (title, codes), others = read_alignment(path, LONGEST_QUERY)
         if len(self.formats) == 1:
             rows = counted(len(others) + 1, "aligned sequence")
