@@ -50,4 +50,4 @@ def command(quiet: bool, **options: Any) -> None:
         for name in ("rows", "effective")
     )
     files = counted(len({each["colabfold"] for each in chains}), "alignment")
-    tell(f"{files}; the median chain has {counted(rows, 'row')}, {effective:,} in effect", quiet)
+    tell(f"{files}; the median chain has {counted(rows, 'row')}, {effective:,} effective", quiet)

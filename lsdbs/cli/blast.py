@@ -21,7 +21,7 @@ log = logging.getLogger("lsdbs")
 _HELP = """Search proteins for each {}, exactly, with the flags of {}.
 
 -help lists the flags that are honoured. One that only tunes BLAST's heuristic or its masking gets a
-note, and any other is refused. It also runs under mpirun.
+warning, and any other is refused. It also runs under mpirun.
 """
 _TOPICS = {
     "Input": "query query_gencode db subject parse_deflines",

@@ -31,7 +31,10 @@ _MOST_WARNINGS = 20
 _AS_ALIGNMENT = "search takes it with --query-format alignment, and msa turns it into FASTA"
 _ADVICE = {
     "PHYLIP": f": it starts with two numbers, as PHYLIP does; {_AS_ALIGNMENT}",
-    "a profile HMM": " but a profile HMM; search takes HMMER's as queries, with --query-format hmm",
+    "a profile HMM": (
+        " but a profile HMM; give it first, as in `lsdbs search MODELS.hmm PROTEINS`,"
+        " with --query-format hmm if it has another extension"
+    ),
     "a PSSM": " but a matrix; search takes it with --query-format pssm",
 } | {kind: f" but {kind}; {_AS_ALIGNMENT}" for kind in ("Clustal", "MSF", "Stockholm")}
 

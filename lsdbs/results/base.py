@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lsdbs.errors import UsageError
@@ -87,14 +88,21 @@ class TableResults(Results, Generic[OwnRow]):
     @overload
     def __getitem__(self, column: int) -> OwnRow: ...
     @overload
-    def __getitem__(self, column: slice) -> list[OwnRow]: ...
+    def __getitem__(self, column: slice | NDArray[np.bool_]) -> list[OwnRow]: ...
     def __getitem__(self, column: Any) -> Any:
-        """Returns a column by its name, as an array or a list of strings, or rows by number."""
+        """Returns a column by its name, as an array or a list of strings, or else rows.
+
+        Those are chosen by a number, a slice, or a mask that has a truth value for each.
+        """
         if isinstance(column, str):
             (values,) = self._columns([self._ROW._column_name(column)]).values()
             return values
         if isinstance(column, slice):
             return [self[place] for place in range(len(self))[column]]
+        if np.ndim(column):
+            if np.asarray(column).dtype != bool or len(column) != len(self):
+                raise IndexError(f"a mask needs True or False for each of {len(self):,} rows")
+            return list(compress(self, column))
         if not -len(self) <= column < len(self):
             raise IndexError(f"there is no row {column} among {len(self):,}")
         place = column % len(self)

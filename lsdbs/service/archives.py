@@ -106,7 +106,7 @@ def _pack(order: Order, blocks: Blocks, path: Path) -> Archive:
 
     def unpaired(purpose: Purpose) -> Iterator[bytes]:
         for block in map(blocks.__getitem__, order.needs(purpose)):
-            depths.append("{:,} rows ({:,} in effect)".format(*block.depth))
+            depths.append("{:,} rows ({:,} effective)".format(*block.depth))
             yield block.text.tobytes()
 
     def paired() -> Iterator[bytes]:

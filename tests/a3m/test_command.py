@@ -173,7 +173,7 @@ def test_search_thins_an_a3m_in_the_same_way(planted):
     for name, text in files("searched").items():
         rows = [row for _, row in records(text)]
         assert rows == [row for _, row in records(files("own")[name])] and 1 < len(rows) < 9
-        assert f"{name[0]}: {len(rows)} of 10 rows, {len(rows)} in effect" in said
+        assert f"{name[0]}: {len(rows)} of 10 rows, {len(rows)} effective" in said
     assert "need --outfmt a3m" in refusal(*words, status=2)
 
 

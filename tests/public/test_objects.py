@@ -304,3 +304,11 @@ def test_compressed_text_starts_with_its_first_hits(evalue):
     first_stream = zlib.decompress(Path("hits.tsv.gz").read_bytes(), 31).decode()
     assert first_stream == text(lsdbs.search(*words, evalue=evalue))
     assert bool(first_stream) == bool(evalue)
+
+
+def test_a_mask_chooses_hits():
+    hits = lsdbs.search(QUERIES, FAMILY)
+    assert hits[hits["pident"] >= 40] == [hit for hit in hits if hit.pident >= 40] != []
+    for wrong in [True], hits["score"]:
+        with pytest.raises(IndexError, match="True or False for each"):
+            hits[wrong]

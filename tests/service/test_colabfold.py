@@ -106,7 +106,7 @@ def test_chains_without_relatives_get_blocks(server):
 def test_a_repeat_is_served_from_the_store_and_a_cancelled_one_anew(server, planted):
     first = submit(server, q := numbered(planted.chains[1][5:]))
     archive, again = download(server, first), submit(server, q, email="me@example.org")
-    assert (again["id"], again["status"]) == (first["id"], "COMPLETE") and "in effect" in again[
+    assert (again["id"], again["status"]) == (first["id"], "COMPLETE") and "effective" in again[
         "summary"
     ]
     bearer = {"Authorization": f"Bearer {TOKEN}"}

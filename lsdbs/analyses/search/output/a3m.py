@@ -118,4 +118,4 @@ class _Thinner:
         self._start(title)(to_text(b"".join(b"%s\n%s\n" % each for each in records)))
         effective = effective_depth(cpu, query, [rows[k] for k in kept])
         counts = f"{len(records):,} of {counted(1 + len(rows), 'row')}"
-        log.info("%s: %s, %s in effect", identifier(title), counts, f"{effective:,}")
+        log.info("%s: %s, %s effective", identifier(title), counts, f"{effective:,}")
