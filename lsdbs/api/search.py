@@ -13,7 +13,7 @@ from lsdbs.analyses.search.pages import KIND
 from lsdbs.analyses.search.plot import plotting
 from lsdbs.analyses.search.queries import Queries
 from lsdbs.analyses.search.results import SearchResults
-from lsdbs.analyses.search.sources import Sources, are_models, stored_queries
+from lsdbs.analyses.search.sources import Sources, are_models
 from lsdbs.analyses.search.subjects import OpenDatabase, as_subjects, path_of, use_database
 from lsdbs.api.calls import run_alone, run_analysis
 from lsdbs.api.remote import run_remotely
@@ -100,10 +100,11 @@ def search(
 
     def lead(master: Master) -> "SearchResults | DomainHits":
         filters = Filters.parse(taxids, exclude_taxids, taxonomy, ids)
+        given_format = Options.given(arguments).get("query_format")
         if all_against_all:
             _refuse_second_set(database, filters)
             subjects = as_subjects(queries, "queries")
-            path, sources = path_of(subjects), Sources({})
+            sources = Sources.of_database(path := path_of(subjects), given_format)
         elif database is None:
             raise UsageError("give a database, or --all-against-all, or --server")
         else:
@@ -112,7 +113,7 @@ def search(
                 from lsdbs.api.domains import search_with_models  # other searches do not need it
 
                 return search_with_models(master, path, subjects, filters, arguments)
-            sources = Sources.find(path, Options.given(arguments).get("query_format"))
+            sources = Sources.find(path, given_format)
         inputs = [
             *sources.formats,
             *files_behind(path_of(subjects)),
@@ -131,7 +132,11 @@ def search(
             ExitStack() as outputs,
         ):
             opened = cache(partial(use_database, master, subjects))
-            read = stored_queries(opened()[0]) if all_against_all else sources.read(options)
+            read = (
+                sources.read_stored(opened()[0], options)
+                if all_against_all
+                else sources.read(options)
+            )
             given = Queries(read, options.iterations > 1, master.scratch)
             options = options.for_queries(sources.query_type)
             options.check_queries(given.letters, describe(path))

@@ -88,7 +88,7 @@ def test_an_appended_database_whose_hits_go_to_disk(monkeypatch):
 @settings(max_examples=25)
 @given(OPTIONS, st.integers(5, 200), st.sampled_from([700, 1 << 18]))
 def test_reciprocal_hits_are_the_best_of_both_plain_searches(proteins, options, cut, batch):
-    listed = [*proteins.items()][1:]
+    listed = [*proteins.items()]
     first, second = dict(listed[: cut + 3]), dict(listed[cut:])
     back = {tuple(row.split("\t")[1::-1]) for row in rows(second, first, top=1, **options)}
     best = rows(first, second, top=1, **options)
@@ -147,3 +147,10 @@ def test_a_tally_gives_a_floor_just_under_the_runner_up(rng, top):
 def test_refusals(words, message):
     Path("skewed").write_text("  A  C\nA  4  0\nC -1  9\n")
     assert message in refusal("search", *words, status=2)
+
+
+def test_dna_and_alignments_are_not_taken_for_a_set_of_proteins():
+    done = run("search", ROOT / "examples/contig.fasta", "--all-against-all", status=2)
+    assert "--all-against-all cannot be used with DNA" in done.stderr
+    write_fasta("family.a3m", ["MKWCHY", "MKW-HY"])
+    assert "alignments as" in refusal("search", "family.a3m", "--all-against-all", status=2)

@@ -13,6 +13,8 @@ from tools import PROTEINS, STORED, read_fasta, write_fasta
 
 import lsdbs
 from lsdbs.analyses.search import sharing
+from lsdbs.analyses.search.mirrored_scan import AllAgainstAllScan
+from lsdbs.analyses.search.options import Options
 from lsdbs.database.reader import Database
 
 COLUMNS = "6 std score qseq sseq staxids"
@@ -88,3 +90,12 @@ def test_a_stored_database_with_groups():
         lsdbs.search(short, subjects).to_dataframe() for subjects in (stored, short + short[:5])
     )
     assert found.equals(wanted) and len(found) > len(short)
+
+
+def test_the_work_is_cut_alike_with_and_without_the_sieve(inputs):
+    """A run may resume with the other choice, from spans that were cut under the first."""
+    database, cuts = Database(inputs[1]), []
+    for sieve in True, False:
+        job = AllAgainstAllScan(database, Options.choose({"sieve": sieve, "db_size": 10**6}))
+        cuts.append([job.boundary(job.size * k // 200) for k in range(201)])
+    assert cuts[0] == cuts[1] and len(set(cuts[0])) > 10

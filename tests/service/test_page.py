@@ -103,13 +103,14 @@ def test_a_contig_with_the_best_hits_of_each_gene(service, database, browser):
 def test_profile_hmms_go_to_hmmsearch(service, database, browser):
     search_for(browser, service, MODEL.read_text(), iterations=2)
     assert "iterations does not apply to profile HMMs" in browser.one("#error").text
-    search_for(browser, service, MODEL.read_text(), top=5, flags="--cut_ga")
+    search_for(browser, service, MODEL.read_text(), top=5, evalue="1e-9", flags="--nobias")
     browser.one(".hit")
-    wanted = lsdbs.search(MODEL, database, top=5, cutoffs="gathering")
+    wanted = lsdbs.search(MODEL, database, top=5, evalue=1e-9)
     assert browser.column("Subject") == [domain.sacc for domain in wanted if domain.hsp == 1]
     browser.refresh()
     browser.until(lambda: value(browser, "#fasta") == MODEL.read_text())
-    assert (value(browser, "[name=top]"), value(browser, "[name=flags]")) == ("5", "--cut_ga")
+    fields = [value(browser, f"[name={name}]") for name in ("top", "evalue", "flags")]
+    assert fields == ["5", "1e-9", "--nobias"]
     browser.one("#by-protein").click()
     assert "Some domains are missing" in browser.one(".warning").text
 
@@ -123,6 +124,29 @@ def test_an_a3m_for_a_predictor(service, database, browser):
     saved = browser.download("#a3m .download", "alignment.a3m")
     assert [*read_fasta(saved).values()] == [*read_fasta("made/query.a3m").values()]
     assert f"{depth['rows']} rows" in browser.one("#a3m .status").text
+
+
+@thorough
+def test_a_linked_ticket_keeps_its_mode_and_can_be_sent_again(service, browser):
+    form = {"Content_Type": "application/x-www-form-urlencoded"}
+    job = service.call("POST", "/ticket/msa", f"q=>a%0A{LETTERS}&mode=nofilter", **form).json["id"]
+    browser.get(f"{service.url}/#a3m={job}")
+    assert "nofilter" in browser.one("#carried").text
+    first = browser.one("#a3m .download")
+    browser.one("#predict").click()
+    browser.until(lambda: browser.one("#a3m .download") != first)
+    assert browser.current_url.endswith(job)
+
+
+@thorough
+def test_the_next_query_keeps_the_alignment(service, browser):
+    browser.get(f"{service.url}/#hits={service.submit('search', QUERIES, top=2)}&query=1")
+    browser.one("th input").click()
+    browser.one("#align-ticked").click()
+    browser.one("iframe")
+    before = browser.current_url
+    browser.one("#next").click()
+    assert browser.current_url == before.replace("query=1", "query=2") and "alignment=" in before
 
 
 @thorough

@@ -205,3 +205,11 @@ def test_an_alignment_fades_its_doubtful_residues(browser):
     faded = doubtful.value_of_css_property("color")
     browser.one("#fade").click()
     assert doubtful.value_of_css_property("color") != faded
+
+
+def test_an_empty_alignment_adds_no_depth(browser):
+    subjects = {"same": "WWWWCCCCHHHH", "none": "GGGGDDDDGGGG"}
+    lsdbs.search({"q": subjects["same"]}, subjects, "report.html", mode="hybrid", rank_by="global")
+    browser.open("report.html")
+    assert browser.column("On query") == ["1\N{EN DASH}12", ""] and len(browser.all(".bar")) == 1
+    assert browser.one(".depth .all").get_attribute("d") == f"M0 1{'V0h1' * 12}V1z"

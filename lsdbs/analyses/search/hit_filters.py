@@ -38,7 +38,9 @@ def without_self(hits: Hits, queries: PackedQueries, database: Database) -> Hits
         suspects = alike[[queries.sequences[q] == database.subjects[s] for q, s in pairs]]
     ordinals, places = np.unique(hits["ordinal"][suspects], return_inverse=True)
     names = list(map(identifier, database.headers(ordinals)))
-    owners = hits["query"][suspects].tolist()
-    spellings = {q: (own := queries.names[q], versioned_accession(own)) for q in {*owners}}
-    pairs = zip(owners, places.tolist(), strict=True)
-    return np.delete(hits, suspects[[names[place] in spellings[q] for q, place in pairs]])
+    pairs = zip(hits["query"][suspects].tolist(), places.tolist(), strict=True)
+    return np.delete(hits, suspects[[_are_one(queries.names[q], names[k]) for q, k in pairs]])
+
+
+def _are_one(first: str, second: str) -> bool:
+    return first in (second, versioned_accession(second)) or versioned_accession(first) == second

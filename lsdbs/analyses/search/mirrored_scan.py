@@ -90,7 +90,7 @@ class MirroredScan(LocalScan):
 
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
         options, own = self._options, super()._conclude(found)
-        reverse = self._useful(self._reverse(join(found)))
+        reverse = self._useful(self._reverse(self._without_self(join(found))))
         if not len(reverse):
             return own
         if isinstance(own, np.ndarray) and not (options.composition or options.has_minimums):
@@ -161,7 +161,7 @@ class AllAgainstAllScan(MirroredScan):
     def _reverse(self, forward: Hits) -> Hits:
         ends = self._group_ends[self._group_ends.searchsorted(forward["query"], "right")]
         forward = forward.compress(forward["subject"] >= ends)
-        return self._without_self(self._turned(forward, self._database.ordinals[forward["query"]]))
+        return self._turned(forward, self._database.ordinals[forward["query"]])
 
 
 class ReciprocalScan(MirroredScan):
@@ -178,7 +178,6 @@ class ReciprocalScan(MirroredScan):
         super().__init__(database, packed, options, selection, reverse_size, len(packed.sequences))
 
     def _reverse(self, forward: Hits) -> Hits:
-        forward = self._without_self(forward)
         return self._turned(forward, forward["query"])
 
 

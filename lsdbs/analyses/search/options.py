@@ -208,9 +208,7 @@ class Options(ScoredOptions):
         if options.is_translated:
             options._refuse_for_dna(have_profiles)
         if options.is_mirrored:
-            options._refuse_one_way_options(
-                have_profiles or given.get("query_format", "sequences") != "sequences"
-            )
+            options._refuse_one_way_options(have_profiles)
         if options.reciprocal:
             options = replace(options, top=1)
         if options.ranks_globally or scoring.statistics is None:

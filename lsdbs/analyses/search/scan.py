@@ -186,8 +186,8 @@ class LocalScan(ScanJob):
         self._correcting = threading.Lock()
 
     def _envelope_cost(self) -> float:
-        if not self._options.sieve:
-            return math.inf
+        # It decides where the line is cut, so it must not depend on --no-sieve, which may change
+        # when a run resumes.
         return envelope_cost(self._packed.sequences.residues, self._packed.positions is not None)
 
     def _sweep(self, device: Device, queries: range) -> Sweep:

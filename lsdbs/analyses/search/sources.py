@@ -18,7 +18,7 @@ from lsdbs.analyses.search.query_types import QueryTypeSurvey
 from lsdbs.database.reader import Database
 from lsdbs.errors import LsdbsError
 from lsdbs.formats.extensions import implied_format
-from lsdbs.formats.fasta import check_records, split_records
+from lsdbs.formats.fasta import Entry, check_records, split_records
 from lsdbs.formats.fastq import split_fastq
 from lsdbs.formats.files import (
     STANDARD,
@@ -71,9 +71,14 @@ class Sources:
             return cls({file: kind(file) for file in found})
         raise LsdbsError(f"{path}: is a folder without PSSMs or alignments; the queries come first")
 
+    @classmethod
+    def of_database(cls, path: PathLike, query_format: str | None) -> Self:
+        """Describes queries that are a database's own sequences, which `read_stored` gives."""
+        return cls({path: "sequences"}) if Path(path).is_dir() else cls.find(path, query_format)
+
     @property
     def have_profiles(self) -> bool:
-        return any(kind != "sequences" for kind in self.formats.values())
+        return "sequences" not in self.formats.values()
 
     def read(self, options: Options) -> Iterator[Query]:
         for path, kind in self.formats.items():
@@ -85,6 +90,21 @@ class Sources:
                 if len(query.codes) > LONGEST_QUERY:
                     raise LsdbsError(f"{describe(path)}: has over {LONGEST_QUERY:,} positions")
                 yield query
+
+    def read_stored(self, database: Database, options: Options) -> Iterator[Query]:
+        """Yields a database's own sequences, in the order of its input."""
+        (name,) = map(describe, self.formats)
+        if database.manifest.longest > LONGEST_QUERY:
+            raise LsdbsError(f"{name}: has a sequence of over {LONGEST_QUERY:,} residues")
+        survey = QueryTypeSurvey(name, options.query_type)
+        for ordinals in database.stretches():
+            sequences = database.sequences(np.arange(ordinals.start, ordinals.stop))
+            for k, title, codes in zip(
+                ordinals, database.headers_in(ordinals), sequences, strict=True
+            ):
+                survey.add(Entry(k + 1, title, "", codes))
+                yield Query(title, codes)
+        self.query_type = survey.conclude()
 
     def _read_sequences(self, path: PathLike, query_type: str) -> Iterator[Query]:
         """Reads FASTA, or FASTQ, in which a dot is a base that was not called."""
@@ -108,13 +128,6 @@ class Sources:
             rows = counted(len(others) + 1, "aligned sequence")
             log.info("%s: one PSSM from %s, with the first as the query", describe(path), rows)
         yield Query(title, codes, estimate(scoring, codes, others), others)
-
-
-def stored_queries(database: Database) -> Iterator[Query]:
-    """Yields a database's own sequences, in the order of its input."""
-    for ordinals in database.stretches():
-        codes = database.sequences(np.arange(ordinals.start, ordinals.stop))
-        yield from map(Query, database.headers_in(ordinals), codes)
 
 
 def _read_pssm_queries(path: PathLike, scoring: Scoring) -> Iterator[Query]:

@@ -54,11 +54,10 @@ async function fillForm() {
   jobInForm = id;
   const read = async route => (await call(route)).json();
   const [job, request] = await Promise.all([read(jobRoute(id)), read(`${jobRoute(id)}/request`)]).catch(() => []);
-  if (request && id === jobInForm) form.fill(job.kind, request);
+  if (id === jobInForm) request ? form.fill(job.kind, request) : form.carry(null, {});
 }
 
 async function showJobs() {
-  for (const link of document.querySelectorAll(".link")) link.href = location.hash;
   await Promise.all([fillForm(), ...PANELS.map(panel => panel.show(address().get(panel.name)))]);
 }
 
@@ -79,7 +78,11 @@ form.root.addEventListener("submit", event => {
   const button = event.submitter?.id ?? "search";
   attempt(async () => {
     const id = await submit(...form.request(button));
-    if (id) location.hash = `${PANEL_OF_BUTTON[button]}=${(jobInForm = id)}`;
+    if (!id) return;
+    const panel = PANELS.find(({ name }) => name === PANEL_OF_BUTTON[button]);
+    panel.show(null); // a ticket that is sent again has the same id
+    location.hash = `${panel.name}=${(jobInForm = id)}`;
+    await showJobs();
   });
 });
 

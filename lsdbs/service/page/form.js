@@ -32,16 +32,18 @@ class RequestForm {
     const fasta = byId("fasta").value;
     if (UNIPROT_ACCESSION.test(fasta.trim())) throw new Error(`${fasta.trim()} is an accession; paste its sequence`);
     if (button === "predict") {
+      const { mode = "env", pairs = false } = this.carried.colabfold ?? {};
       const records = fasta.match(/^\s*>/gm)?.length ?? 0;
-      if (records > 1) throw new Error(`An a3m is made for one protein at a time, and there are ${records}.`);
+      if (records > 1 && !pairs) throw new Error(`An a3m is made for one protein at a time, and there are ${records}.`);
       const q = records ? fasta : `>query\n${fasta.replace(/[\s\d]/g, "")}\n`;
-      return ["ticket/msa", new URLSearchParams({ q, mode: "env" })];
+      return [`ticket/${pairs ? "pair" : "msa"}`, new URLSearchParams({ q, mode })];
     }
     const names = fasta === this.uploaded.text ? { fasta: this.uploaded.name } : {};
     const { flags, ...options } = Object.fromEntries([...new FormData(this.root)].filter(([, value]) => value.trim()));
     const isHmmer = button === "search" && (isProfileHmm(fasta) || this.carried.hmmer?.program);
     const [kind, fields] = isHmmer ? ["hmmer", this.forHmmer(options, flags)] : [button, button === "search" ? options : {}];
-    return [`api/${kind}`, { fasta, names, ...this.carried[kind], ...fields }];
+    const carried = this.carried[kind] ?? {};
+    return [`api/${kind}`, { fasta, ...carried, ...fields, names: { ...carried.names, ...names } }];
   }
 
   /** Of the options, profile HMMs take only the number of hits and the E-value. */
@@ -55,17 +57,22 @@ class RequestForm {
     return { database, flags: [limit, evalue ? `-E ${evalue}` : "", flags].join(" ").trim() };
   }
 
-  fill(kind, { fasta, names, outfmt, ...options }) {
-    if (kind === "colabfold") options = {};
+  fill(kind, { fasta, names: { fasta: fileName, ...names } = {}, outfmt, ...options }) {
+    if (Object.keys(names).length) options.names = names;
+    if (kind === "colabfold" && options.mode === "env" && !options.pairs) options = {};
     if (kind === "hmmer") {
-      options.top = options.flags?.match(/--seq_limit[ =](\d+)/)?.[1] ?? 0;
-      options.flags = options.flags?.replace(/--seq_limit[ =]\d+/, "").trim() ?? "";
+      const take = flag => {
+        const [whole, value] = options.flags?.match(`(?:^| )${flag}[ =]?(\\S+)`) ?? [];
+        options.flags = (options.flags ?? "").replace(whole ?? "", "").trim();
+        return value;
+      };
+      Object.assign(options, { top: take("--seq_limit") ?? 0, evalue: take("-E") ?? "" });
     }
     this.root.reset();
     byId("fasta").value = fasta;
-    this.uploaded = names?.fasta && kind !== "colabfold" ? { name: names.fasta, text: byId("fasta").value } : {};
+    this.uploaded = fileName && kind !== "colabfold" ? { name: fileName, text: byId("fasta").value } : {};
     const others = Object.entries(options).filter(([name, value]) => {
-      const field = kind !== "msa" && this.root.elements[name];
+      const field = ["search", "hmmer"].includes(kind) && this.root.elements[name];
       if (field?.type === "checkbox") field.checked = value;
       else if (field) field.value = value;
       if (field && name !== "database") this.root.querySelector("details").open = true;

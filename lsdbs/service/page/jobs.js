@@ -45,20 +45,22 @@ class Panel {
 
   async show(id) {
     if (id === this.job) return this.view?.follow();
-    Object.assign(this, { job: id, view: null });
+    const turn = Symbol(); // a job may be left and shown again while its first answers are under way
+    const isCurrent = () => this.turn === turn;
+    Object.assign(this, { job: id, view: null, turn });
     this.root.hidden = !id;
     if (!id) return;
     const route = jobRoute(id);
     const status = make("span", { class: "status", role: "status" }, "Waiting");
     const bar = make("progress", { "aria-label": "Progress" });
     const cancel = make("button", { onclick: () => attempt(() => call(route, "DELETE")) }, "Cancel");
-    const link = make("a", { class: "link", href: location.hash }, "Link to this result");
+    const link = linkTo({}, { class: "link" }, "Link to this result");
     const tools = make("div", { class: "tools" }, status, bar, cancel, link);
     this.root.replaceChildren(tools);
     this.root.focus();
     try {
-      const job = await this.follow(id, route, status, bar);
-      if (this.job !== id) return;
+      const job = await this.follow(isCurrent, route, status, bar);
+      if (!isCurrent()) return;
       if (job.state === "failed") throw new Error(job.error);
       if (!this.downloads[job.kind]) throw new Error("This link does not fit its job.");
       // The results say what the command's summary does, but for the time, the rate and the hardware.
@@ -67,16 +69,16 @@ class Panel {
       this.root.append(...job.warnings.map(text => make("p", { class: "warning" }, text)));
       if (job.state !== "done") return;
       const view = await this.draw(this.root.appendChild(make("div")), `${route}/result`);
-      if (this.job === id) this.view = view;
+      if (isCurrent()) this.view = view;
     } catch (error) {
-      if (this.job === id) this.show(null);
+      if (isCurrent()) this.show(null);
       throw error;
     }
   }
 
   /** A job outlives a restart of the service, so a lost connection is tried again. */
-  async follow(id, route, status, bar) {
-    while (this.job === id) {
+  async follow(isCurrent, route, status, bar) {
+    while (isCurrent()) {
       try {
         const job = await (await call(`${route}?wait=0.3`)).json();
         if (job.state !== "queued" && job.state !== "running") return job;

@@ -44,6 +44,7 @@ def _json(
         summary, query = hit_list.summary, hit_list.summary.query
         head = {"title": clean_header(query.title), "length": query.length, "rounds": summary.round}
         head["cut_short"] = summary.listed < summary.reported
+        head |= {"sequence": summary.letters} if provenance.options.builds_models else {}
         yield f'{"," * bool(number)}\n{to_json(head)[:-1]}, "hits": ['
         for place, page in enumerate(filter(len, pages_of(hit_list))):
             yield to_text(json_rows(page, columns).data.data)[place == 0 :]

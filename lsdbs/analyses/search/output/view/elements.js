@@ -26,6 +26,16 @@ function addressWith(changes) {
   return `#${fields}`;
 }
 
+/** Returns a link that changes some fields of the address. `refreshLinks` keeps it up to date with the others. */
+function linkTo(changes, attributes, label) {
+  return make("a", { ...attributes, href: addressWith(changes), "data-changes": JSON.stringify(changes) }, label);
+}
+
+function refreshLinks() {
+  for (const link of document.querySelectorAll("[data-changes]")) link.href = addressWith(JSON.parse(link.dataset.changes));
+}
+addEventListener("hashchange", refreshLinks);
+
 function saveFile(name, blob) {
   const href = URL.createObjectURL(blob);
   make("a", { href, download: name }).click();

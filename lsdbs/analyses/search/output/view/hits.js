@@ -9,7 +9,7 @@ const namedSubject = hit => make("div", {}, subjectLink(hit), make("small", { cl
 const HIT_COLUMNS = [
   { label: "Subject", kind: "name", order: 1, value: hit => hit.name, show: (_, hit) => namedSubject(hit) },
   { label: "Description", kind: "text wide", order: 1, value: describe },
-  { label: "On query", kind: "range wide", order: 1, value: hit => span(hit.best)[0], show: (_, { best }) => `${best.qstart}–${best.qend}` },
+  { label: "On query", kind: "range wide", order: 1, value: hit => span(hit.best)[0] || null, show: (_, { best }) => `${best.qstart}–${best.qend}` },
   { label: "HSPs", kind: "count wide", order: -1, value: hit => hit.hsps.length, only: (_, options) => (options.max_hsps ?? 1) !== 1 },
   { label: "Domains", kind: "wide", order: -1, value: hit => hit.hsps.length, only: (_, options) => options.program },
   { label: "Score", order: -1, value: hit => hit.best.score, only: ({ hits }) => hits[0].bits === null },

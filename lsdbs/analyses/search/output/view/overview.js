@@ -10,7 +10,7 @@ const strength = hsp => hsp.bitscore ?? hsp.score;
 /** Counts the HSPs that touch each of some equal stretches of a query. */
 function depthOf(hits, length, bins) {
   const depth = new Int32Array(bins + 1);
-  for (const [start, end] of hits.flatMap(hit => hit.hsps.map(span))) {
+  for (const [start, end] of hits.flatMap(hit => hit.hsps.filter(hsp => hsp.length).map(span))) {
     depth[Math.floor(((start - 1) * bins) / length)] += 1;
     depth[Math.ceil((end * bins) / length)] -= 1;
   }
@@ -107,7 +107,7 @@ class Overview {
       return { hit, hsps, start: ends[0], end: ends.at(-1) };
     };
     const areApart = this.query.hasModels || this.query.unit === "base";
-    const items = hits.flatMap(hit => (areApart ? hit.hsps.map(hsp => item(hit, [hsp])) : item(hit, hit.hsps)));
+    const items = hits.filter(hit => hit.best.length).flatMap(hit => (areApart ? hit.hsps.map(hsp => item(hit, [hsp])) : item(hit, hit.hsps)));
     if (areApart) items.sort((a, b) => strength(b.hsps[0]) - strength(a.hsps[0]));
     const rows = packRows(items, this.query.hasModels ? 0 : this.query.length / 300);
     this.bars.replaceChildren(...rows.map(row => make("div", {}, ...row.flatMap(each => this.barsOf(each)))));

@@ -29,7 +29,7 @@ class Report {
 
   sides(shown) {
     if (!this.lists.protein?.length) return "";
-    const link = (by, label) => make("a", { id: `by-${by}`, href: addressWith({ by, query: null }), "aria-current": by === shown }, label);
+    const link = (by, label) => linkTo({ by, query: null }, { id: `by-${by}`, "aria-current": by === shown }, label);
     const cut = shown === "protein" ? this.lists.model.filter(model => model.cut_short).length : 0;
     const warning = `Some domains are missing here, since only the best hits of ${counted(cut, "model")} were kept. Ask for all hits.`;
     const links = make("nav", { class: "tools" }, link("model", "Each model's hits"), link("protein", "Each protein's domains"));
@@ -48,7 +48,7 @@ class Report {
 
   one(queries, number, by) {
     const query = queries[number - 1];
-    const link = (id, label, other) => make("a", { id, href: addressWith({ query: other }) }, label);
+    const link = (id, label, other) => linkTo({ query: other }, { id }, label);
     const links = [
       link("all-queries", `All ${counted(queries.length, by, by === "query" ? "queries" : undefined)}`, null),
       number > 1 ? link("previous", "← Previous", number - 1) : "",
@@ -70,7 +70,7 @@ class Report {
 
   all(queries, noun) {
     const [plural, numbers] = [noun === "query" ? "queries" : `${noun}s`, new Map(queries.map((each, k) => [each, k + 1]))];
-    const opening = query => make("a", { href: addressWith({ query: numbers.get(query) }), title: query.title }, firstWord(query.title));
+    const opening = query => linkTo({ query: numbers.get(query) }, { title: query.title }, firstWord(query.title));
     const ofBest = ({ value, show = String, ...others }) =>
       ({ ...others, value: ({ hits: [best] }) => (best ? value(best) : null), show: (x, { hits: [best] }) => show(x, best) });
     const column = name => HIT_COLUMNS.find(({ label }) => label === name);

@@ -88,7 +88,7 @@ const wholeSubjects = hits => hits.map(hit => fastaRecord(hit.title, hit.best.fu
 
 /** Returns the FASTA of the stretches of some hits that are aligned. `hspsOf` chooses among a hit's HSPs. */
 function alignedParts(hits, hspsOf = hit => hit.hsps) {
-  const records = hits.flatMap(hit => hspsOf(hit).map(({ sstart, send, sseq }) => {
+  const records = hits.flatMap(hit => hspsOf(hit).filter(hsp => hsp.length).map(({ sstart, send, sseq }) => {
     const title = [`${hit.name}/${sstart}-${send}`, hit.description, hit.organism && `OS=${hit.organism}`];
     return fastaRecord(title.filter(Boolean).join(" "), sseq.replaceAll("-", ""));
   }));
