@@ -64,8 +64,11 @@ class Manifest:
         return xxhash.xxh3_128_hexdigest(json.dumps(self, default=vars, sort_keys=True).encode())
 
     def without_index(self) -> Self:
-        """Returns the manifest without the files that only speed things up."""
-        left_out = (*INDEX_FILES, *GROUP_FILES)
+        """Returns the manifest without the files that only speed up lookups.
+
+        The groups stay, since ranks and checkpoints must agree on where the work may be cut.
+        """
+        left_out = (*INDEX_FILES, "places")
         return replace(self, files={n: f for n, f in self.files.items() if n not in left_out})
 
     def save(self, folder: Path, durable: bool = True) -> None:

@@ -56,6 +56,8 @@ class Writer:
 
     def add_subjects(self, block: Block) -> None:
         files, facts, subjects = self.files, block.facts, self.stored + np.arange(len(block))
+        # Each subject that an older lsdbs stored is a group of its own.
+        files.append("kinship", np.zeros(self.stored - files.size("kinship"), np.uint8))
         files.append("offsets", np.cumsum(facts["size"]) + files.size("residues"))
         files.append("residues", block.codes)
         files.append("ordinals", facts["ordinal"])
@@ -69,9 +71,7 @@ class Writer:
         self.files.append("places", places)
 
     def catch_up(self, database: Database) -> None:
-        """Gives the subjects that an older lsdbs stored their places, and a group each."""
-        for subjects in database.stretches(self.files.size("kinship")):
-            self.files.append("kinship", np.zeros(len(subjects), np.uint8))
+        """Gives the subjects that an older lsdbs stored their places."""
         for ordinals in database.stretches(self.files.size("places") // 8):
             places = database.subjects_of(np.arange(ordinals.start, ordinals.stop))
             self.add_places(places[np.argsort(database.ordinals[places])])

@@ -179,6 +179,13 @@ def test_an_append_to_a_released_database_finds_old_and_new_records(records):
     assert lsdbs.getseq("db", ids + [f"s{k}" for k in range(len(records))]) == expected
 
 
+def test_a_database_without_its_groups_is_another_to_ranks_and_checkpoints(records):
+    lsdbs.makedb("in.fa", "db")
+    (grouped := Database(Path("db"))).manifest.files.pop("kinship")
+    grouped.manifest.save(Path("db"))
+    assert Database(Path("db")).fingerprint != grouped.fingerprint
+
+
 CLEAN = [">a b\nMKV\nLLW\n", ">c\nmkvw*\n", ">d\nMK*V**\n\n", ">dna\nACGTACGTAGCTAGCTAA\n"]
 ODD = [
     *(
