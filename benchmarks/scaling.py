@@ -21,7 +21,7 @@ def growth(stopwatch: Stopwatch) -> None:
     data.made("half", islice(data.read("swissprot.fasta"), 0, None, 2))
     commands = {
         "10 queries x subset": f"{SEARCH} {data.write('few.fasta', few)} subset",
-        "ten times the queries": f"{SEARCH} {data.write('many.fasta', few * 10)} subset",
+        "ten times the queries": f"{SEARCH} {data.write('more.fasta', few * 10)} subset",
         "ten times the database": f"{SEARCH} few.fasta half",
         "twenty times the database": f"{SEARCH} few.fasta swissprot",
     }
