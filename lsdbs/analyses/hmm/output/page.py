@@ -27,7 +27,7 @@ def as_html(hit_lists: Iterable[HitList], provenance: Provenance[Options]) -> It
     before, after = report_around_json()
     yield before
     yield from _json(
-        hit_lists, provenance, [*SHARED_COLUMNS, "full_evalue", "full_bitscore", *_ROWS]
+        hit_lists, provenance, [*SHARED_COLUMNS, "full_evalue", "full_bitscore", "included", *_ROWS]
     )
     yield after
 

@@ -118,7 +118,7 @@ class Overview {
       const band = BANDS.filter(low => strength(hsp) >= low).length;
       const strand = this.query.unit !== "base" ? "" : hsp.qframe < 0 ? "minus" : "plus";
       const title = `${hit.name}, ${hsp.qstart}–${hsp.qend}: ${describe(hit)}`;
-      const attributes = { class: `bar band-${band} ${strand}`, title, onclick: () => this.onHit(hit) };
+      const attributes = { class: `bar band-${band} ${strand} ${hsp.included === 0 ? "weak" : ""}`, title, onclick: () => this.onHit(hit) };
       return this.place(make("div", attributes, this.query.hasModels ? hit.name : ""), ...span(hsp));
     });
     return hsps.length > 1 ? [this.place(make("div", { class: "joint" }), start, end), ...bars] : bars;

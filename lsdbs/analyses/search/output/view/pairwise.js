@@ -37,6 +37,7 @@ function alignmentsOf(hit, query, matrix, characters) {
       hsp.bitscore === null ? `Score ${hsp.score}` : `${hsp.bitscore.toFixed(1)} bits`,
       hsp.evalue !== null && `E-value ${showEvalue(hsp.evalue)}`,
       `identities ${hsp.nident}/${hsp.length}, positives ${hsp.positive}, gaps ${hsp.gaps}`,
+      hsp.included === 0 && "below the inclusion threshold",
       query.unit === "base" && `frame ${hsp.qframe}`,
     ];
     const place = hit.hsps.length > 1 ? `${hsp.match_row ? "Domain" : "HSP"} ${k + 1} of ${hit.hsps.length}: ` : "";

@@ -68,10 +68,10 @@ function byProtein(models) {
   return [...proteins.values()];
 }
 
-/** Returns the names of a protein's domains, from its start to its end. */
+/** Returns the names of a protein's domains in their order, without those below HMMER's inclusion threshold. */
 function architecture(protein) {
-  const domains = protein.hits.flatMap(hit => hit.hsps).sort((a, b) => a.qstart - b.qstart);
-  return domains.map(domain => domain.sacc).join(" · ");
+  const domains = protein.hits.flatMap(hit => hit.hsps.filter(hsp => hsp.included)).sort((a, b) => a.qstart - b.qstart);
+  return domains.map(domain => domain.sacc).join(" · ") || "only weak ones";
 }
 
 /** Returns a hit's accession, as a link if it is one of UniProt's. */
