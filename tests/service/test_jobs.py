@@ -101,8 +101,9 @@ def test_short_jobs_pass_a_long_one_which_can_be_cancelled(database, ranks):
 
 @pytest.mark.parametrize("ranks", [None, in_ci(2)])
 def test_a_search_passes_an_alignment_of_giants(database, ranks, rng):
-    """Each pair is one task, of minutes."""
-    giants = "".join(f">g{k}\n{protein(rng, 60_000)}\n" for k in range(3))
+    """Each pair is one long task, since its score needs the widest and slowest lanes."""
+    core = protein(rng, 70_000)
+    giants = "".join(f">g{k}\n{core}{'W' * k}\n" for k in range(3))
     with serving(database, "--threads", 1, ranks=ranks, env=SLOW) as service:
         long = service.submit("msa", giants, method="clustalw")
         time.sleep(0.5)
