@@ -86,9 +86,10 @@ def check_format(path: PathLike, outfmt: str | int | None, formats: Formats) -> 
     """Returns the output's format, which must be among `formats`. The first is the default."""
     implied = implied_format(path)
     if implied and implied not in formats:
-        possible = f"the formats are {either([*formats])}" if len(formats) > 1 else ""
-        refusal = f"{path}: these results cannot be written as {extension(path)} files"
-        raise UsageError(f"{refusal}; {possible}".removesuffix("; "))
+        hint = f"; the formats are {either([*formats])}" if len(formats) > 1 else ""
+        raise UsageError(
+            f"{path}: these results cannot be written as {extension(path)} files{hint}"
+        )
     name = (implied or next(iter(formats))) if outfmt is None else str(outfmt).strip().lower()
     if name not in formats:
         raise UsageError(f"--outfmt must be {either([*formats])}, not {name!r}")

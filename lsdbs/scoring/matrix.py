@@ -27,6 +27,10 @@ class Matrix:
     scores: NDArray[np.int8]  # [query's code, subject's code]; 0 where a code is not a letter
     unscored: frozenset[str] = frozenset()  # letters that the file lacks, when it has no X either
 
+    @property
+    def is_symmetric(self) -> bool:
+        return np.array_equal(self.scores, self.scores.T)
+
     def equivalent_built_in(self) -> str | None:
         """Returns the name of the built-in matrix that has the same 20 x 20 standard scores."""
         if self.name in BUILT_IN and self.scores is _built_in(self.name).scores:

@@ -23,7 +23,7 @@ from lsdbs.database.selection import Selection
 from lsdbs.formats.fasta import identifier
 from lsdbs.kernels.devices import Cpu
 from lsdbs.master.master import Master
-from lsdbs.master.progress import Progress, stage
+from lsdbs.master.progress import Progress
 from lsdbs.results.table import chunks
 
 _TRACED_CELLS = 1 << 20  # of the rows that are made at once
@@ -43,11 +43,9 @@ def search(
     chosen = replace(chosen, db_size=source.database.manifest.residues)
     jobs = SearchJobs(master, source.database, Selection(), chosen.scoring)
     plain = (Query("chain", each) for each in chains)
-    queries, done = Queries(profiles or plain, True, master.scratch), 0
+    queries = Queries(profiles or plain, True, master.scratch)
     source.select()
-    for batch in queries.batches(BATCH_CHAINS):
-        before, done = done, done + batch.sequences.residues
-        part = stage(progress, before / queries.residues, done / queries.residues)
+    for batch, part in queries.in_stages(BATCH_CHAINS, progress):
         if profiles is None:
             batch, lists, _ = Rounds(jobs, batch, chosen, part).finish()
         else:

@@ -29,7 +29,7 @@ def choose_scoring(
     if matrix is None and family.alphabet == "dna":
         return load_nucleotide_scoring(gap_open, gap_extend)
     scoring = load_scoring(matrix or "BLOSUM62", gap_open, gap_extend)
-    if not np.array_equal(scoring.matrix.scores, scoring.matrix.scores.T):
+    if not scoring.matrix.is_symmetric:
         raise UsageError(f"{matrix}: distances need a symmetric matrix")
     return scoring
 

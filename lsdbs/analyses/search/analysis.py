@@ -18,7 +18,7 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.pages import Pagination, Totals
 from lsdbs.analyses.search.plot import Plot
 from lsdbs.analyses.search.profiles.pssm import format_pssm
-from lsdbs.analyses.search.queries import Batch, PackedQueries, Queries
+from lsdbs.analyses.search.queries import PackedQueries, Queries
 from lsdbs.analyses.search.rounds import MOST_INCLUDED, Rounds, Searched
 from lsdbs.analyses.search.tracing import PACE, HspFinder, PageTracer, RankedPage
 from lsdbs.database.reader import Database
@@ -27,7 +27,7 @@ from lsdbs.formats.files import PathLike, describe, short_name
 from lsdbs.formats.folders import Starter
 from lsdbs.formats.wording import some
 from lsdbs.master.master import Master
-from lsdbs.master.progress import Progress, rising, stage
+from lsdbs.master.progress import Progress, rising
 from lsdbs.results.provenance import Provenance
 from lsdbs.results.table import Arrays
 from lsdbs.results.writers import Writer
@@ -126,10 +126,8 @@ class Search:
 
     def _search_by_batches(self, progress: Progress) -> Iterator[Searched]:
         """Yields each batch while the next is being scanned."""
-        whole, done, started = self._queries.residues, 0, list[Rounds]()
-        for batch in self._batches():
-            before, done = done, done + batch.sequences.residues
-            part = stage(progress, before / whole, done / whole)
+        started: list[Rounds] = []
+        for batch, part in self._queries.in_stages(self._most_queries(), progress):
             started.append(Rounds(self._jobs, batch, self._options, part))
             if len(started) > 1:
                 yield started.pop(0).finish()
@@ -143,14 +141,15 @@ class Search:
             lists = reciprocal_best(jobs, self._queries, options, self._reverse_size, progress)
         else:
             lists = all_against_all(jobs, options, progress)
-        for batch in self._batches():
+        for batch in self._queries.batches(self._most_queries()):
             first, done = done, done + len(batch)
             yield Searched(batch, lists.part(slice(first, done)), np.ones(len(batch), np.int64))
 
-    def _batches(self) -> Iterator[Batch]:
+    def _most_queries(self) -> int:
+        """Returns how many queries a batch may have."""
         hits = self._options.top or self._options.usual_hits
         hits = max(hits, MOST_INCLUDED // 4) if self._options.iterations > 1 else hits
-        return self._queries.batches(int(_BATCH_HITS / min(hits, max(self._subjects, 1))))
+        return int(_BATCH_HITS / min(hits, max(self._subjects, 1)))
 
     def _find_hsps(self, table: dict[str, Any], packed: PackedQueries, lists: HitLists) -> HspLists:
         found = HspLists(len(lists.kept), self._jobs.master.scratch)

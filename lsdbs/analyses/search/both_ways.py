@@ -12,7 +12,7 @@ from lsdbs.analyses.search.options import Options
 from lsdbs.analyses.search.queries import Queries
 from lsdbs.analyses.search.ranking import HIT, Hits
 from lsdbs.master.master import Pending
-from lsdbs.master.progress import Progress, stage
+from lsdbs.master.progress import Progress
 from lsdbs.results.table import chunks
 
 _LISTS_AT_ONCE = 1 << 12
@@ -51,11 +51,9 @@ def reciprocal_best(
         ReciprocalScan, options=options, selection=jobs.selection, reverse_size=reverse_size
     )
     under_way: list[Pending] = []
-    numbers, done = range(0), 0
-    for batch in queries.batches(count):
+    numbers = range(0)
+    for batch, part in queries.in_stages(count, progress):
         numbers = range(numbers.stop, numbers.stop + len(batch))
-        before, done = done, done + batch.sequences.residues
-        part = stage(progress, before / queries.residues, done / queries.residues)
         job = partial(scan, packed=batch.packed(options))
         under_way.append(jobs.master.submit(job, partial(collect, numbers), part))
         if len(under_way) > 1:

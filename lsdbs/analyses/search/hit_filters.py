@@ -1,5 +1,7 @@
 """The filters on hits: their identity and coverage, and whether the subject is the query."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,9 +40,10 @@ def without_self(hits: Hits, queries: PackedQueries, database: Database) -> Hits
         suspects = alike[[queries.sequences[q] == database.subjects[s] for q, s in pairs]]
     ordinals, places = np.unique(hits["ordinal"][suspects], return_inverse=True)
     names = list(map(identifier, database.headers(ordinals)))
+    accession = cache(versioned_accession)  # of DNA, every hit is a suspect, and names recur
+
+    def are_one(first: str, second: str) -> bool:
+        return first in (second, accession(second)) or accession(first) == second
+
     pairs = zip(hits["query"][suspects].tolist(), places.tolist(), strict=True)
-    return np.delete(hits, suspects[[_are_one(queries.names[q], names[k]) for q, k in pairs]])
-
-
-def _are_one(first: str, second: str) -> bool:
-    return first in (second, versioned_accession(second)) or versioned_accession(first) == second
+    return np.delete(hits, suspects[[are_one(queries.names[q], names[k]) for q, k in pairs]])

@@ -43,13 +43,8 @@ class MirroredScan(LocalScan):
         options: Options,
         selection: Selection,
         reverse_size: int,
-        first_reverse: int,
     ) -> None:
-        """A reverse hit's E-value is for `reverse_size` residues.
-
-        Its query has the number `first_reverse` plus its place in the database.
-        """
-        self._first_reverse = first_reverse
+        """A reverse hit's E-value is for `reverse_size` residues."""
         super().__init__(database, packed, options, selection)
         self._reverse_options = replace(options, db_size=reverse_size)
         self._reverse_evalues = Evalues(self._reverse_options, PackedQueries(database.subjects))
@@ -62,6 +57,11 @@ class MirroredScan(LocalScan):
         tallies = options.top and options.rank_by != "evalue"
         fits = count * tally.BYTES_PER_QUERY <= room
         self._tally = tally.Tally(count, options.top) if tallies and fits else None
+
+    @property
+    @abstractmethod
+    def _first_reverse(self) -> int:
+        """The number of a reverse hit's query, less its place in the database."""
 
     @abstractmethod
     def _reverse(self, forward: Hits) -> Hits:
@@ -89,8 +89,8 @@ class MirroredScan(LocalScan):
         return np.minimum(forward, reverse.T, order="C")
 
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
-        options, own = self._options, super()._conclude(found)
-        reverse = self._useful(self._reverse(self._without_self(join(found))))
+        options, forward = self._options, self._without_self(join(found))
+        own, reverse = self._select(self._useful(forward)), self._useful(self._reverse(forward))
         if not len(reverse):
             return own
         if isinstance(own, np.ndarray) and not (options.composition or options.has_minimums):
@@ -149,8 +149,12 @@ class AllAgainstAllScan(MirroredScan):
             names = [identifier(titles[ordinal]) for ordinal in database.ordinals.tolist()]
         packed = PackedQueries(database.subjects, names=names)
         assert options.db_size
-        super().__init__(database, packed, options, Selection(), options.db_size, 0)
+        super().__init__(database, packed, options, Selection(), options.db_size)
         self._group_ends = np.array([group.stop for group in self._grid.groups])
+
+    @property
+    def _first_reverse(self) -> int:
+        return 0
 
     def _lay_out(self, queries: Sequences) -> Grid:
         return Grid.triangle(self._database, self._sharing)
@@ -167,15 +171,9 @@ class AllAgainstAllScan(MirroredScan):
 class ReciprocalScan(MirroredScan):
     """Searches a batch of queries. The subjects' own lists are numbered after the batch's."""
 
-    def __init__(
-        self,
-        database: Database,
-        packed: PackedQueries,
-        options: Options,
-        selection: Selection,
-        reverse_size: int,
-    ) -> None:
-        super().__init__(database, packed, options, selection, reverse_size, len(packed.sequences))
+    @property
+    def _first_reverse(self) -> int:
+        return len(self._packed.sequences)
 
     def _reverse(self, forward: Hits) -> Hits:
         return self._turned(forward, forward["query"])

@@ -334,11 +334,8 @@ class Options(ScoredOptions):
                 raise UsageError(f"{flag} cannot be applied: {_no_statistics(self.scoring)}")
 
     def _refuse_one_way_options(self, have_profiles: bool) -> None:
-        own, matrix = (
-            "--reciprocal" if self.reciprocal else "--all-against-all",
-            self.scoring.matrix,
-        )
-        if not np.array_equal(matrix.scores, matrix.scores.T):
+        own = "--reciprocal" if self.reciprocal else "--all-against-all"
+        if not (matrix := self.scoring.matrix).is_symmetric:
             raise UsageError(f"{own} needs a symmetric matrix, and {matrix.name} is not")
         if self.reciprocal and self.top not in (1, Options.top):
             raise UsageError("--reciprocal keeps only the best hit, so it takes no --top")

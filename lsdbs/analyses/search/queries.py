@@ -24,6 +24,7 @@ from lsdbs.formats.files import writing
 from lsdbs.formats.translation import FRAMES, six_frames
 from lsdbs.kernels.pairwise import Problem
 from lsdbs.kernels.text import Texts
+from lsdbs.master.progress import Progress, stage
 from lsdbs.scoring.scheme import Scoring
 
 _BATCH_RESIDUES = 1 << 18  # enough that starting and ending a pass on many ranks costs little
@@ -171,6 +172,13 @@ class Queries:
         self._copy.seek(0)
         for _ in range(self._batches):
             yield from pickle.load(self._copy).split(most_queries)
+
+    def in_stages(self, most_queries: int, progress: Progress) -> Iterator[tuple[Batch, Progress]]:
+        """Yields each batch with its part of the progress, in proportion to its residues."""
+        done = 0
+        for batch in self.batches(most_queries):
+            before, done = done, done + batch.sequences.residues
+            yield batch, stage(progress, before / self.residues, done / self.residues)
 
 
 def _compact(sequences: Sequences) -> Sequences:

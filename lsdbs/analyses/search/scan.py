@@ -83,7 +83,7 @@ class ScanJob(Job[Hits]):
         return queries
 
     def _envelope_cost(self) -> float:
-        """Returns what a lane with an envelope takes more than one with a subject."""
+        """Returns the share by which a bundle of lanes takes longer if it has envelopes."""
         return math.inf
 
     def boundary(self, position: int) -> int:
@@ -240,7 +240,10 @@ class LocalScan(ScanJob):
             return self._corrections[queries]
 
     def _conclude(self, found: Sequence[Hits]) -> Hits | Unfinished[Hits]:
-        hits = self._without_self(self._useful(join(found)))
+        return self._select(self._without_self(self._useful(join(found))))
+
+    def _select(self, hits: Hits) -> Hits | Unfinished[Hits]:
+        """Keeps the best of some hits, or leaves that to chores if they must be aligned first."""
         if self._options.is_translated:
             hits = best_frames(hits, self._options)
         if not self._options.ranks_by_alignments or not len(hits):

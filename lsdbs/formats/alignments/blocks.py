@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from statistics import mode
 from typing import NamedTuple
 
 from lsdbs.errors import LsdbsError
@@ -143,7 +144,7 @@ def _blocks(lines: Iterable[Line]) -> Iterator[Iterable[Line]]:
 
 def _check_widths(source: Source, kind: str, widths: Sequence[tuple[int, int]]) -> None:
     """Raises for the first line whose width differs from the commonest."""
-    usual = Counter(width for _, width in widths).most_common(1)[0][0] if widths else 0
+    usual = mode(width for _, width in widths) if widths else 0
     for line, width in widths:
         if width != usual:
             raise _fault(source, kind, line, f"this row has {width:,} columns, and not {usual:,}")

@@ -16,6 +16,12 @@ const NUMBERS = new Intl.NumberFormat("en");
 const counted = (n, noun, plural = `${noun}s`) => `${NUMBERS.format(n)} ${n === 1 ? noun : plural}`;
 const showEvalue = e => (e < 1e-180 ? "0.0" : e < 0.001 ? e.toExponential(1) : String(+e.toPrecision(2)));
 
+/** Returns a test of whether a text has all the words that a user has typed, in any case. */
+function wordFilter(typed = "") {
+  const words = typed.toLowerCase().match(/\S+/g) ?? [];
+  return text => words.every(word => text.toLowerCase().includes(word));
+}
+
 /** Returns the fields of the address after its `#`, which say what the page shows. */
 const address = () => new URLSearchParams(location.hash.slice(1));
 

@@ -78,18 +78,17 @@ class Filters {
   /** Returns the hits that pass, and brings the summary by organism up to date. */
   apply() {
     const { elements } = this.root;
-    const [words, organisms] = ["text", "organism"].map(name => elements[name]?.value.toLowerCase().match(/\S+/g) ?? []);
+    const [hasText, hasOrganism] = ["text", "organism"].map(name => wordFilter(elements[name]?.value));
     const [identity, covered, evalue] = ["identity", "coverage", "evalue"].map(name => this.number(name));
     const [stretch, share] = [this.stretch(), +elements.overlap.value];
-    const hasAll = (text, wanted) => wanted.every(word => text.toLowerCase().includes(word));
     const isInStretch = hsp => {
       const [start, end] = span(hsp);
       const shared = Math.min(end, stretch[1]) - Math.max(start, stretch[0]) + 1;
       return shared > share * (end - start + 1);
     };
     const hits = this.query.hits.filter(hit =>
-      hasAll(hit.title, words) &&
-      hasAll(hit.organism, organisms) &&
+      hasText(hit.title) &&
+      hasOrganism(hit.organism) &&
       hit.best.pident >= identity &&
       hit.coverage >= covered &&
       (evalue === null || hit.evalue <= evalue) &&

@@ -88,8 +88,8 @@ class Report {
       plural,
     );
     const find = ({ target }) => {
-      const words = target.value.toLowerCase().match(/\S+/g) ?? [];
-      table.show(queries.filter(query => words.every(word => `${query.title} ${gist(query)}`.toLowerCase().includes(word))));
+      const hasWords = wordFilter(target.value);
+      table.show(queries.filter(query => hasWords(`${query.title} ${gist(query)}`)));
     };
     table.show(queries);
     const bare = queries.filter(query => !query.hits.length).length;
